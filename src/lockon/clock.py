@@ -1,0 +1,34 @@
+"""Frame numbers and times for callers who may give neither."""
+
+import math
+
+from lockon.errors import UsageError
+
+DEFAULT_FPS = 30.0
+
+
+class Clock:
+    """Counts frames, and measures the seconds between them."""
+
+    def __init__(self, fps: float = DEFAULT_FPS) -> None:
+        if not (math.isfinite(fps) and fps > 0):
+            raise UsageError(f"fps must be a positive number, not {fps}")
+        self._period = 1 / fps
+        self.restart()
+
+    def restart(self) -> None:
+        self.index = -1
+        self.time = -self._period
+        self.elapsed = self._period
+
+    def tick(self, time: float | None = None, index: int | None = None) -> None:
+        """Move to the next frame. `elapsed` stays positive when timestamps repeat or jump back."""
+        if time is None:
+            time = self.time + self._period
+        elif not math.isfinite(time):
+            raise UsageError(f"a frame's time must be a finite number of seconds, not {time}")
+        if self.index >= 0 and time > self.time:
+            # Whole microseconds, so that times that are summed and times that are divided track alike.
+            self.elapsed = max(round(time - self.time, 6), 1e-6)
+        self.time = float(time)
+        self.index = self.index + 1 if index is None else index

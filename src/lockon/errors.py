@@ -1,0 +1,17 @@
+"""The errors that lockon raises on purpose. Each message is one line that names the cause."""
+
+
+class LockonError(Exception):
+    """A failure that the user can act on. The command line prints it and exits with status 1."""
+
+
+class UsageError(LockonError, ValueError):
+    """A wrong call: a bad box, frame, name or setting. The command line exits with status 2."""
+
+
+class SourceError(LockonError):
+    """An input that cannot be opened or read."""
+
+
+class OutputError(LockonError):
+    """An output that cannot be written."""

@@ -1,0 +1,1 @@
+"""Array maths on pictures: descriptors, camera motion, movers."""

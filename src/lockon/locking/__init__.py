@@ -1,0 +1,1 @@
+"""Working out who is meant: bags, candidates, persistence and the decision to lock."""

@@ -1,0 +1,1 @@
+"""Reading, writing and drawing video, and the generated scene."""

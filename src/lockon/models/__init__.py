@@ -1,0 +1,1 @@
+"""Learning with no knowledge of video."""

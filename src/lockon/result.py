@@ -1,0 +1,38 @@
+"""What lockon says about one frame."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from lockon.arrays import Array
+from lockon.box import Box
+
+
+class State(StrEnum):
+    SEARCHING = "searching"
+    TRACKING = "tracking"
+    LOST = "lost"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Something that may be the target. Its `id` stays with it from frame to frame."""
+
+    id: int
+    box: Box
+    probability: float
+    surface: Array | None = field(default=None, repr=False, compare=False)
+    """The probability that a patch centred on each point shows this candidate: a coarse grid over the whole frame."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """`box` is `None` unless tracking, and `candidates` is empty unless searching."""
+
+    frame: int
+    time: float
+    state: State
+    box: Box | None = None
+    confidence: float = 0.0
+    candidates: tuple[Candidate, ...] = ()
+    surface: Array | None = field(default=None, repr=False, compare=False)
+    """While searching, the heat map: probabilities on a coarse grid that spans the whole frame."""

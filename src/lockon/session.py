@@ -1,0 +1,87 @@
+"""The one state machine behind every front end: searching, then tracking or lost."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+from lockon.arrays import Array
+from lockon.box import BoxLike
+from lockon.clock import DEFAULT_FPS, Clock
+from lockon.errors import UsageError
+from lockon.features.camera_motion import CameraMotion
+from lockon.frame import Frame, FrameLike, as_frame
+from lockon.result import Candidate, Result, State
+from lockon.trackers import DEFAULT_TRACKER, create_tracker
+from lockon.trackers.base import Tracker
+
+if TYPE_CHECKING:
+    from lockon.locking.search import Search
+
+
+class Session:
+    """Give it each frame in turn: it locks on to whoever the camera follows, and tracks them.
+
+    `tracker` is a name or a tracker. `fps` sets the time between frames that come without one.
+    """
+
+    def __init__(self, *, tracker: str | Tracker = DEFAULT_TRACKER, fps: float = DEFAULT_FPS) -> None:
+        self._tracker = create_tracker(tracker, fps=fps) if isinstance(tracker, str) else tracker
+        self._clock = Clock(fps)
+        self._camera = CameraMotion()
+        self._search: Search | None = None
+        self._locked = False
+        self._frame: Frame | None = None
+        self._first_box: BoxLike | None = None
+        self._candidates: tuple[Candidate, ...] = ()
+
+    def update(self, frame: FrameLike, time: float | None = None) -> Result:
+        """Take the next frame, at `time` seconds."""
+        self._frame = frame = as_frame(frame)
+        self._clock.tick(frame.time if time is None else time, frame.index)
+        motion = self._camera.update(frame)
+        if self._first_box is not None:
+            box, self._first_box = self._first_box, None
+            result = self._lock(frame, box)
+        elif self._locked:
+            result = self._tracker.update(frame, time=self._clock.time, motion=motion)
+        else:
+            result = self._keep_searching(frame, motion)
+        self._candidates = result.candidates
+        return replace(result, frame=self._clock.index)
+
+    def select(self, choice: int | BoxLike) -> None:
+        """Track a candidate, by its id, or a box in the latest frame (in the first, if there has been none)."""
+        box = self._candidate_box(int(choice)) if isinstance(choice, Integral | int) else choice
+        if self._frame is None:
+            self._first_box = box
+        else:
+            self._lock(self._frame, box)
+
+    def release(self) -> None:
+        """Forget the target and search afresh."""
+        self._locked = False
+        self._search = self._first_box = None
+        self._candidates = ()
+
+    def _keep_searching(self, frame: Frame, motion: Array) -> Result:
+        if self._search is None:
+            from lockon.locking.search import Search  # not needed, and so not loaded, when a box is given
+
+            self._search = Search()
+        finding = self._search.update(frame, motion, self._clock.elapsed)
+        if finding.lock is not None:
+            return replace(self._lock(frame, finding.lock.box), confidence=finding.lock.probability)
+        return Result(
+            self._clock.index, self._clock.time, State.SEARCHING, candidates=finding.candidates, surface=finding.surface
+        )
+
+    def _lock(self, frame: Frame, box: BoxLike) -> Result:
+        result = self._tracker.init(frame, box, time=self._clock.time)
+        self._locked, self._search, self._candidates = True, None, ()
+        return result
+
+    def _candidate_box(self, wanted: int) -> BoxLike:
+        boxes = {candidate.id: candidate.box for candidate in self._candidates}
+        if wanted not in boxes:
+            raise UsageError(f"there is no candidate {wanted}; the latest frame has {sorted(boxes) or 'none'}")
+        return boxes[wanted]

@@ -1,0 +1,135 @@
+"""What every tracker does alike: checking input, keeping time, predicting, and turning a match into a state."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from lockon.arrays import Array
+from lockon.box import MIN_SIDE, Box, BoxLike, checked_box
+from lockon.clock import DEFAULT_FPS, Clock
+from lockon.errors import UsageError
+from lockon.features.camera_motion import CameraMotion
+from lockon.frame import Frame, FrameLike, as_frame
+from lockon.result import Result, State
+from lockon.trackers.trajectory import Trajectory
+
+HOLD = 0.3  # confidence below which a match is not the target
+TRUST = 0.5  # confidence from which a match is learned from, or ends a loss
+_PATIENCE = 0.2  # seconds of coasting on the prediction before a loss is declared; it rides out a blurred frame
+_MIN_INSIDE = 0.3  # share of the box that must be in the picture
+
+
+class Match(NamedTuple):
+    """A tracker's best box in a frame, with a confidence in 0..1 on the scale of `HOLD` and `TRUST`."""
+
+    box: Box
+    confidence: float
+
+
+class Tracker(ABC):
+    """Call `init` with a frame and a box, then `update` with each later frame."""
+
+    def __init__(self, *, fps: float = DEFAULT_FPS) -> None:
+        self._clock = Clock(fps)
+        self._camera = CameraMotion()
+        self._trajectory: Trajectory | None = None
+        self._doubted_for = 0.0
+
+    def init(self, frame: FrameLike, box: BoxLike, *, time: float | None = None) -> Result:
+        """Forget everything and learn the target in `box`."""
+        frame = as_frame(frame)
+        start = checked_box(box, frame.width, frame.height)
+        self._clock.restart()
+        self._clock.tick(frame.time if time is None else time, frame.index)
+        self._start(frame, start)
+        self._continue_from(frame, start)
+        return self._result(start, 1.0)
+
+    def update(self, frame: FrameLike, *, time: float | None = None, motion: Array | None = None) -> Result:
+        """Follow the target into the next frame. While lost, nothing is learned and only its expected place is checked.
+
+        `motion` is the camera's 3×3 transform from the previous frame, measured here if it is not given.
+        """
+        trajectory = self._started()
+        frame = as_frame(frame)
+        self._clock.tick(frame.time if time is None else time, frame.index)
+        elapsed = self._clock.elapsed
+        expected = _plausible(trajectory.predict(self._camera_motion(frame, motion), elapsed), frame)
+        match = self._look(frame, expected)
+        if match.confidence < (TRUST if self._doubted_for > _PATIENCE else HOLD):
+            self._doubted_for += elapsed
+            coasting = self._doubted_for <= _PATIENCE and _in_view(expected, frame)
+            return self._result(expected if coasting else None, match.confidence)
+        self._doubted_for = 0.0
+        trajectory.correct(match.box, elapsed)
+        if match.confidence >= TRUST:
+            self._learn(frame, match, elapsed)
+        return self._result(match.box, match.confidence)
+
+    def score(self, frame: FrameLike, boxes: Iterable[BoxLike]) -> list[Match]:
+        """The best match near each box. The tracker is left as it was."""
+        self._started()
+        frame = as_frame(frame)
+        return [self._look(frame, _plausible(Box(*box), frame)) for box in boxes]
+
+    def resume(self, frame: FrameLike, box: BoxLike) -> None:
+        """Carry on from `box` in the latest frame, keeping what has been learned."""
+        self._started()
+        frame = as_frame(frame)
+        self._continue_from(frame, checked_box(box, frame.width, frame.height))
+
+    @abstractmethod
+    def _start(self, frame: Frame, box: Box) -> None:
+        """Replace the whole model with one of the target in `box`."""
+
+    @abstractmethod
+    def _locate(self, frame: Frame, expected: Box) -> Match:
+        """Search around `expected`, changing nothing."""
+
+    @abstractmethod
+    def _learn(self, frame: Frame, match: Match, elapsed: float) -> None:
+        """Adapt the model to a trusted match, `elapsed` seconds after the previous frame."""
+
+    def _look(self, frame: Frame, expected: Box) -> Match:
+        if expected.share_inside(frame.width, frame.height) == 0:
+            return Match(expected, 0.0)
+        match = self._locate(frame, expected)
+        box = _plausible(match.box, frame)
+        return match._replace(box=box, confidence=match.confidence if _in_view(box, frame) else 0.0)
+
+    def _continue_from(self, frame: Frame, box: Box) -> None:
+        self._trajectory = Trajectory(box)
+        self._doubted_for = 0.0
+        self._camera = CameraMotion()
+        self._camera.update(frame)
+
+    def _camera_motion(self, frame: Frame, given: Array | None) -> Array:
+        if given is None:
+            return self._camera.update(frame)
+        motion = np.asarray(given, float)
+        if motion.shape != (3, 3) or not math.isfinite(motion.sum()) or not motion[2, 2]:
+            raise UsageError("motion must be a 3x3 transform of finite numbers")
+        self._camera = CameraMotion()  # its previous frame is now out of date
+        return motion
+
+    def _started(self) -> Trajectory:
+        if self._trajectory is None:
+            raise UsageError("the tracker has no target yet: call init(frame, box) first")
+        return self._trajectory
+
+    def _result(self, box: Box | None, confidence: float) -> Result:
+        state = State.LOST if box is None else State.TRACKING
+        return Result(self._clock.index, self._clock.time, state, box, min(max(float(confidence), 0.0), 1.0))
+
+
+def _in_view(box: Box, frame: Frame) -> bool:
+    return box.share_inside(frame.width, frame.height) >= _MIN_INSIDE
+
+
+def _plausible(box: Box, frame: Frame) -> Box:
+    """`box` no thinner than can be tracked and not much larger than the frame."""
+    width, height = min(box.w, 1.5 * frame.width), min(box.h, 1.5 * frame.height)
+    return Box.around(*box.centre, max(width, MIN_SIDE), max(height, MIN_SIDE))

@@ -1,0 +1,34 @@
+"""Where a thing should be next: its own velocity through the scene, plus the camera's motion."""
+
+import math
+
+from lockon.arrays import Array
+from lockon.box import Box
+
+_VELOCITY_MEMORY = 0.2  # seconds over which measured steps are averaged
+_COAST_MEMORY = 1.5  # seconds over which an unconfirmed velocity fades
+
+
+class Trajectory:
+    """Call `predict` on every frame, and `correct` on those where the thing was seen."""
+
+    def __init__(self, box: Box) -> None:
+        self.box = box
+        self.velocity = (0.0, 0.0)  # pixels per second, with the camera's motion removed
+        self._unseen_for = 0.0
+
+    def predict(self, motion: Array, elapsed: float) -> Box:
+        if self._unseen_for:
+            fade = math.exp(-elapsed / _COAST_MEMORY)
+            self.velocity = (self.velocity[0] * fade, self.velocity[1] * fade)
+        self._unseen_for += elapsed
+        self.box = self.box.carried(motion).shifted(self.velocity[0] * elapsed, self.velocity[1] * elapsed)
+        return self.box
+
+    def correct(self, seen: Box, elapsed: float) -> None:
+        span = max(self._unseen_for, elapsed)
+        gain = (1 - math.exp(-span / _VELOCITY_MEMORY)) / span
+        (x, y), (expected_x, expected_y) = seen.centre, self.box.centre
+        self.velocity = (self.velocity[0] + gain * (x - expected_x), self.velocity[1] + gain * (y - expected_y))
+        self.box = seen
+        self._unseen_for = 0.0
