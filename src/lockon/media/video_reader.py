@@ -1,0 +1,114 @@
+"""A video file decoded with PyAV."""
+
+import logging
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import chain, islice
+from pathlib import Path
+from typing import cast
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from lockon.errors import SourceError
+from lockon.frame import Frame
+
+_log = logging.getLogger(__name__)
+
+_TEXT_FORMAT = "tty"  # FFmpeg would play any text file as terminal art
+_END_TOLERANCE = 0.5  # seconds by which a sound file's stated length may exceed its last frame
+
+
+class VideoReader:
+    """Frames come upright, at the first frame's size, and timed from it."""
+
+    def __init__(self, path: Path, fps: float) -> None:
+        self.path = path
+        try:
+            # Absolute, or a colon in the name is taken for a protocol.
+            self._container = av.open(str(path.absolute()), metadata_errors="replace")
+        except (FileNotFoundError, PermissionError):
+            raise
+        except av.FFmpegError as error:
+            raise SourceError(f"cannot decode {path}: it is damaged or not a video ({error.strerror})") from None
+        stream = cast("av.VideoStream | None", self._container.streams.best("video"))
+        if stream is None or stream.codec_context is None or self._container.format.name == _TEXT_FORMAT:
+            self.close()
+            raise SourceError(f"cannot decode {path}: it has no video in a known format")
+        stream.codec_context.thread_count = 1  # how damage is concealed depends on the decoder's thread count
+        self._stream = stream
+        self._damaged = False
+        self._turns = 0
+        self.fps = float(stream.guessed_rate or stream.average_rate or fps)
+        self.frame_count = stream.frames or None
+        self._stored_aspect = Fraction(stream.sample_aspect_ratio or 1)
+
+    @property
+    def pixel_aspect(self) -> Fraction:
+        """Of the upright frames. Rotation is known only once a frame has been read."""
+        return 1 / self._stored_aspect if self._turns % 2 else self._stored_aspect
+
+    def frames(self, start: int, end: int | None) -> Iterator[Frame]:
+        """Frames before `start` are decoded too, since seeking cannot count frames when the rate varies."""
+        timed = self._timed()
+        if (opening := next(timed, None)) is None:
+            return
+        first, converter = opening[0], VideoReformatter()
+        self._turns = round(first.rotation / 90)
+        for index, (picture, time) in islice(enumerate(chain([opening], timed)), start, end):
+            rgb = converter.reformat(picture, first.width, first.height, "rgb24", threads=1).to_ndarray()
+            yield Frame(np.rot90(rgb, self._turns), index=index, time=time)
+
+    def close(self) -> None:
+        self._container.close()
+
+    def _timed(self) -> Iterator[tuple[av.VideoFrame, float]]:
+        """Each picture with its time, which advances by one period where timestamps are missing or jump back."""
+        period, origin, count = 1 / self.fps, None, 0
+        time = -period
+        for picture in self._decoded():
+            if picture is None or picture.is_corrupt:
+                self._report_damage(count, time + period)
+            else:
+                self._damaged = False
+            if picture is None:
+                continue
+            if picture.pts is None:
+                time += period
+            else:
+                if origin is None or picture.time - origin <= time:
+                    origin = picture.time - (time + period)
+                time = picture.time - origin
+            count += 1
+            yield picture, time
+        if count and time + period < self._stated_duration() - max(_END_TOLERANCE, period):
+            _log.warning(
+                "%s ends early, at frame %d (%.1f s of %.1f s)", self.path, count, time, self._stated_duration()
+            )
+
+    def _decoded(self) -> Iterator[av.VideoFrame | None]:
+        """Every picture that can be recovered, and `None` for each failure."""
+        for packet in self._packets():
+            try:
+                yield from self._stream.decode(packet)
+            except av.FFmpegError:
+                yield None
+
+    def _packets(self) -> "Iterator[av.Packet[av.VideoStream] | None]":
+        try:
+            yield from self._container.demux(self._stream)
+        except av.FFmpegError as error:
+            _log.warning("%s cannot be read to its end: %s", self.path, error.strerror)
+            yield None  # releases the pictures that the decoder still holds
+
+    def _report_damage(self, index: int, time: float) -> None:
+        if not self._damaged:
+            _log.warning("%s is damaged near frame %d (%.1f s)", self.path, index, time)
+        self._damaged = True
+
+    def _stated_duration(self) -> float:
+        if self._stream.duration and self._stream.time_base:
+            return float(self._stream.duration * self._stream.time_base)
+        # The container's length is the video's own only when nothing else is in it.
+        return (self._container.duration or 0) / av.time_base if len(self._container.streams) == 1 else 0.0
