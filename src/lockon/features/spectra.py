@@ -19,7 +19,7 @@ PACKED = SIZE * (SIZE + 1) // 2
 _LANES = 64  # a block stays in the first-level cache
 _COLUMN = SIZE * _LANES
 _MAX_SWEEPS = 12  # real patches need four to six
-_SQUARED_COSINE = np.float32(1e-10)  # between columns that count as orthogonal
+_COSINE = np.float32(2e-5)  # between columns that count as orthogonal for a logarithm
 _LEAST_PIVOT = 1e-12  # keeps a matrix that rounding made indefinite from giving NaN
 
 
@@ -31,8 +31,10 @@ def packed_logarithms(matrices: Array, logarithms: Array) -> None:
     weights = np.empty(_COLUMN, np.float32)
     entry = np.empty(_LANES, np.float32)
     for first in range(0, len(matrices), _LANES):
-        _factor(matrices, first, lower, columns)
-        _orthogonalise(columns, weights)
+        for lane in range(_LANES):
+            _load(matrices, min(first + lane, len(matrices) - 1), lane, lower)
+        _factor(lower, columns)
+        _orthogonalise(columns, _COSINE, weights)
         for k in range(_COLUMN):
             weights[k] = math.log(weights[k]) / weights[k]
         for i in range(SIZE):
@@ -50,35 +52,52 @@ def packed_logarithms(matrices: Array, logarithms: Array) -> None:
 
 
 @kernel
-def whitened_eigenvalues(matrices: Array, whitener: Array, eigenvalues: Array) -> None:
-    """Write the eigenvalues of W C Wᵀ, in no order, for each matrix C and one 7×7 `whitener` W."""
+def whitened_log_norms(matrices: Array, chosen: Array, whiteners: Array, cosine: float, norms: Array) -> None:
+    """Write ‖log W C Wᵀ‖ for each C = `matrices[chosen[n]]`, with the packed triangular `whiteners` W taken in rotation.
+
+    Columns count as orthogonal within `cosine`; a norm's error is about its square.
+    """
     lower = np.empty(PACKED * _LANES, np.float64)
     columns = np.empty((SIZE, _COLUMN), np.float32)
-    whitened = np.empty((SIZE, _COLUMN), np.float32)
     squares = np.empty(_COLUMN, np.float32)
-    for first in range(0, len(matrices), _LANES):
-        _factor(matrices, first, lower, columns)
+    count = len(whiteners)
+    repeated = np.empty((PACKED, count + _LANES), np.float32)
+    for k in range(PACKED):
+        for n in range(count + _LANES):
+            repeated[k, n] = whiteners[n % count, k]
+    for first in range(0, len(chosen), _LANES):
+        for lane in range(_LANES):
+            _load(matrices, chosen[min(first + lane, len(chosen) - 1)], lane, lower)
+        _factor(lower, columns)
+        phase = np.uint64(first % count)
         for j in range(SIZE):
-            for i in range(SIZE):
+            for i in range(SIZE - 1, j - 1, -1):  # upwards, so that no entry is overwritten before it is used
+                for lane in range(_LANES):
+                    squares[lane] = 0
+                for k in range(j, i + 1):
+                    row, entry = np.uint64(k * _LANES), i * (i + 1) // 2 + k
+                    for lane in range(_LANES):
+                        squares[lane] += repeated[entry, phase + np.uint64(lane)] * columns[j, row + np.uint64(lane)]
                 row = np.uint64(i * _LANES)
                 for lane in range(_LANES):
-                    total = np.float32(0)
-                    for k in range(SIZE):
-                        total += whitener[i, k] * columns[j, k * _LANES + lane]
-                    whitened[j, row + np.uint64(lane)] = total
-        _orthogonalise(whitened, squares)
-        for lane in range(min(_LANES, len(matrices) - first)):
+                    columns[j, row + np.uint64(lane)] = squares[lane]
+        _orthogonalise(columns, np.float32(cosine), squares)
+        for lane in range(min(_LANES, len(chosen) - first)):
+            total = np.float32(0)
             for k in range(SIZE):
-                eigenvalues[first + lane, k] = squares[k * _LANES + lane]
+                total += math.log(squares[k * _LANES + lane]) ** 2
+            norms[first + lane] = math.sqrt(total)
 
 
 @kernel
-def _factor(matrices: Array, first: int, lower: Array, columns: Array) -> None:
-    """Cholesky factors of the block from row `first`, as `columns[j, i * lanes + lane]`. Spare lanes repeat the last."""
-    for lane in range(_LANES):
-        row = min(first + lane, len(matrices) - 1)
-        for k in range(PACKED):
-            lower[k * _LANES + lane] = matrices[row, k]
+def _load(matrices: Array, row: int, lane: int, lower: Array) -> None:
+    for k in range(PACKED):
+        lower[np.uint64(k * _LANES + lane)] = matrices[row, k]
+
+
+@kernel
+def _factor(lower: Array, columns: Array) -> None:
+    """Cholesky factors of the packed block `lower`, in place and as `columns[j, i * lanes + lane]`."""
     total = np.empty(_LANES, np.float64)
     inverse_pivot = np.empty(_LANES, np.float64)
     for j in range(SIZE):
@@ -105,7 +124,7 @@ def _factor(matrices: Array, first: int, lower: Array, columns: Array) -> None:
 
 
 @kernel
-def _orthogonalise(columns: Array, squares: Array) -> None:
+def _orthogonalise(columns: Array, tolerance: np.float32, squares: Array) -> None:
     """Rotate pairs of columns until all are orthogonal, and write their squared lengths.
 
     A lane that has converged is turned by exactly zero, so a result never depends on the rest of its block.
@@ -122,7 +141,7 @@ def _orthogonalise(columns: Array, squares: Array) -> None:
                     for i in range(SIZE):
                         a, b = columns[p, i * _LANES + lane], columns[q, i * _LANES + lane]
                         pp, qq, pq = pp + a * a, qq + b * b, pq + a * b
-                    turn = pq * pq > _SQUARED_COSINE * pp * qq
+                    turn = pq * pq > tolerance * tolerance * pp * qq
                     products[lane] = pq if turn else zero
                     products[_LANES + lane] = half * (qq - pp) if turn else one
                     skewed |= np.int32(turn)
@@ -133,11 +152,8 @@ def _orthogonalise(columns: Array, squares: Array) -> None:
                     pq, gap = products[lane], products[_LANES + lane]
                     adjacent = gap + math.copysign(math.sqrt(gap * gap + pq * pq), gap)
                     inverse = one / math.sqrt(adjacent * adjacent + pq * pq)
-                    cosine, sine = adjacent * inverse if pq else one, pq * inverse
-                    for i in range(SIZE):
-                        a, b = columns[p, i * _LANES + lane], columns[q, i * _LANES + lane]
-                        columns[p, i * _LANES + lane] = cosine * a - sine * b
-                        columns[q, i * _LANES + lane] = sine * a + cosine * b
+                    products[lane], products[_LANES + lane] = adjacent * inverse if pq else one, pq * inverse
+                _rotate(columns[p], columns[q], products)
         if settled:
             break
     for p in range(SIZE):
@@ -147,3 +163,14 @@ def _orthogonalise(columns: Array, squares: Array) -> None:
             for i in range(SIZE):
                 pp += columns[p, i * _LANES + lane] ** 2
             squares[start + np.uint64(lane)] = pp
+
+
+@kernel
+def _rotate(first: Array, second: Array, turns: Array) -> None:
+    """Turn two columns by each lane's angle; `turns` holds the cosines, then the sines."""
+    for i in range(SIZE):
+        for lane in range(_LANES):
+            cosine, sine = turns[lane], turns[_LANES + lane]
+            a, b = first[i * _LANES + lane], second[i * _LANES + lane]
+            first[i * _LANES + lane] = cosine * a - sine * b
+            second[i * _LANES + lane] = sine * a + cosine * b

@@ -1,0 +1,112 @@
+"""The covariance tracker's picture of a target: a grid of parts, each the intrinsic mean of its recent views."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lockon.arrays import Array
+from lockon.box import Box
+from lockon.features import spd
+from lockon.features.covariance import region_covariances
+from lockon.frame import Frame
+
+CELL = 8  # pixels on a part's side once the target is resampled
+
+_GREY_CHROMA = 2.0  # root-mean-square difference between channels under which a picture has no colour
+_DISTANCE_TOLERANCE = 3e-3  # far below the differences between neighbouring places
+_TO_GREY = np.eye(7)
+_TO_GREY[2:5, 2:5] = 0.299, 0.587, 0.114
+
+
+class Shifts(NamedTuple):
+    """A lattice of places to try, in resampled pixels, with the parts that neighbouring places share listed once."""
+
+    xs: Array
+    ys: Array
+    size: tuple[int, int]  # of the window that holds every place
+    cells: Array  # (n, 4) boxes in the window
+    chosen: Array  # (places, parts) rows of `cells`
+
+
+class PartGrid:
+    """Cuts a box, with `context` times its size, into about `parts` near-square cells."""
+
+    def __init__(self, box: Box, parts: int, context: float) -> None:
+        self.columns = min(max(round(math.sqrt(parts * box.w / box.h)), 2), parts // 2)
+        self.rows = round(parts / self.columns)
+        self._context = context
+
+    def pixel(self, box: Box) -> tuple[float, float]:
+        """The width and height in the frame of one resampled pixel."""
+        return box.w * self._context / (self.columns * CELL), box.h * self._context / (self.rows * CELL)
+
+    def shifts(self, reach: int, stride: int) -> Shifts:
+        """Places `stride` pixels apart, up to `reach` strides each way."""
+        steps = np.arange(-reach, reach + 1) * stride
+        margin = reach * stride + 1  # the extra pixel gives the outermost gradients a real neighbour
+        ys, xs, row, column = np.meshgrid(steps, steps, range(self.rows), range(self.columns), indexing="ij")
+        corners = np.column_stack([(xs + column * CELL).ravel(), (ys + row * CELL).ravel()]) + margin
+        corners, chosen = np.unique(corners, axis=0, return_inverse=True)
+        cells = np.hstack([corners, np.full_like(corners, CELL)])
+        size = self.columns * CELL + 2 * margin, self.rows * CELL + 2 * margin
+        return Shifts(steps, steps, size, cells, chosen.reshape(len(steps) ** 2, -1))
+
+    def window(self, frame: Frame, box: Box, shifts: Shifts) -> Array:
+        (across, down), (width, height) = self.pixel(box), shifts.size
+        return frame.patch(Box.around(*box.centre, width * across, height * down), width, height)
+
+
+class PartModel:
+    """The weighted intrinsic mean of the first views and the latest `memory` ones, part by part."""
+
+    def __init__(self, views: Array, *, grey: bool, memory: int, ridge: float) -> None:
+        self.grey = grey
+        self._ridge = ridge
+        self._first = spd.intrinsic_mean(views)
+        self._recent: deque[Array] = deque(maxlen=memory)
+        self._set_mean(self._first)
+
+    def distances(self, window: Array, shifts: Shifts, *, grey: bool) -> Array:
+        """The mean over the parts of the affine-invariant distance, at each place. If `grey`, colour is ignored."""
+        references = spd.whiteners(self._without_colour(self.mean)) if grey and not self.grey else self._whiteners
+        regions = region_covariances(as_grey(window) if grey else window, shifts.cells, self._ridge)
+        parts = spd.distances_from(references, regions, shifts.chosen, tolerance=_DISTANCE_TOLERANCE)
+        return np.asarray(parts.mean(axis=1)).reshape(len(shifts.ys), len(shifts.xs))
+
+    def add(self, view: Array, first_share: float) -> None:
+        """Views count inversely to their distance from the model (Porikli, Tuzel and Meer, 2006)."""
+        self._recent.append(view)
+        views = np.array([self._first, *self._recent])
+        packed = spd.pack(views[1:])
+        rows = np.arange(packed[..., 0].size).reshape(packed.shape[:2])
+        distances = spd.distances_from(self._whiteners, packed.reshape(rows.size, -1), rows)
+        # Without the floor, a view that equals the model would take all the weight and freeze it.
+        weights = 1 / np.maximum(distances, distances.mean(axis=0) / 2 + _DISTANCE_TOLERANCE)
+        first_share = max(first_share, 1 / len(views))
+        weights = np.vstack([np.full(len(view), first_share), weights / weights.sum(axis=0) * (1 - first_share)])
+        # The mean moves little between views, so one round from the last mean keeps up with it.
+        self._set_mean(spd.intrinsic_mean(views, weights, start=self.mean, rounds=1))
+
+    def _set_mean(self, mean: Array) -> None:
+        self.mean = mean
+        self._whiteners = spd.whiteners(mean)
+
+    def _without_colour(self, covariances: Array) -> Array:
+        ridge = self._ridge * np.eye(7)
+        return np.asarray(_TO_GREY @ (covariances - ridge) @ _TO_GREY.T + ridge)
+
+
+def part_covariances(window: Array, shifts: Shifts, ridge: float) -> Array:
+    """(parts, 7, 7) at the lattice's first place."""
+    return spd.unpack(region_covariances(window, shifts.cells, ridge)[shifts.chosen[0]])
+
+
+def is_grey(rgb: Array) -> bool:
+    return cv2.norm(rgb, as_grey(rgb), cv2.NORM_L2SQR) < rgb.size * (_GREY_CHROMA / 2) ** 2
+
+
+def as_grey(rgb: Array) -> Array:
+    return cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
