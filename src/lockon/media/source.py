@@ -28,7 +28,7 @@ class Source:
         self.fps = reader.fps
         last = min((limit for limit in (reader.frame_count, end) if limit is not None), default=None)
         self.frame_count = None if last is None else max(last - start, 0)
-        """How many frames to expect, where that is known."""
+        """How many frames to expect. For a video this is what its header claims, if anything."""
         self._reader = reader
         frames = _at_least_one(reader.frames(start, end), reader.path, start)
         self._frames = _read_ahead(frames) if thread_count() > 1 else frames

@@ -41,7 +41,7 @@ class VideoReader:
         self._damaged = False
         self._turns = 0
         self.fps = float(stream.guessed_rate or stream.average_rate or fps)
-        self.frame_count = stream.frames or None
+        self.frame_count = stream.frames or round(self._stated_duration() * self.fps) or None
         self._stored_aspect = Fraction(stream.sample_aspect_ratio or 1)
 
     @property

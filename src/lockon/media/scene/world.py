@@ -15,7 +15,7 @@ _SUBPIXEL_BITS = 4
 
 
 class View(NamedTuple):
-    """A picture of `size` pixels that is centred on the world's `x, y` and takes in `span` metres from top to bottom."""
+    """A picture of `size` pixels, centred on the world's `x, y`, that takes in `span` metres from top to bottom."""
 
     x: float
     y: float

@@ -1,0 +1,3 @@
+from lockon.cli import main
+
+main()

@@ -1,0 +1,53 @@
+"""The `lockon` command. Each subcommand imports its work when it runs, so that `--help` is instant."""
+
+import logging
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from lockon.cli.demo import demo
+from lockon.cli.localize import localize
+from lockon.cli.report import WarningHandler, say
+from lockon.cli.track import track
+from lockon.errors import LockonError, UsageError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+for command in (demo, track, localize):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lockon {version('lockon')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Follow someone with the camera; lockon works out who you mean, locks on and stays on."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 on success, 2 for a wrong call and 1 for any other failure."""
+    logging.getLogger("lockon").handlers = [WarningHandler()]
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        sys.exit(app(arguments or ["--help"], prog_name="lockon", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        _fail(error.format_message(), error.exit_code)
+    except LockonError as error:
+        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    say(f"lockon: {message}")
+    sys.exit(status)

@@ -1,0 +1,14 @@
+"""Arguments that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from lockon.trackers import TRACKER_NAMES
+
+SourceArgument = Annotated[str, typer.Argument(metavar="SOURCE", help="A video file or a folder of images.")]
+Start = Annotated[int, typer.Option(metavar="N", help="The first frame, counting from 0.")]
+End = Annotated[int | None, typer.Option(metavar="N", help="Stop before this frame.")]
+Fps = Annotated[float, typer.Option(metavar="RATE", help="Frames per second of a folder of images.")]
+TrackerName = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(TRACKER_NAMES)}.")]
+Threads = Annotated[int | None, typer.Option(metavar="N", help="Use at most this many threads; by default, all cores.")]

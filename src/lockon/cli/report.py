@@ -1,0 +1,70 @@
+"""What the commands say on standard error: progress, warnings and the summary."""
+
+import logging
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from lockon.result import Result
+
+Item = TypeVar("Item")
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+class WarningHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"lockon: warning: {record.getMessage()}")
+
+
+@contextmanager
+def progress(frames: Iterable[Item], total: int | None, *, wanted: bool = True) -> Iterator[Iterable[Item]]:
+    """`frames`, counted by a bar if standard error is a terminal."""
+    if not (wanted and sys.stderr.isatty()):
+        yield frames
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), "frames", TimeRemainingColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        yield bar.track(frames, total)
+
+
+class Tally:
+    """Counts results for the one-line summary."""
+
+    def __init__(self) -> None:
+        self._began = time.perf_counter()
+        self._states: Counter[str] = Counter()
+        self._lock: Result | None = None
+        self._targets: set[int] = set()
+
+    def add(self, result: "Result") -> None:
+        self._states[result.state] += 1
+        self._targets.update(candidate.id for candidate in result.candidates)
+        if self._lock is None and result.box is not None:
+            self._lock = result
+
+    def tracking_summary(self) -> str:
+        if self._lock is None:
+            return f"{self._pace()}: nothing was locked"
+        counts = f"tracking in {self._states['tracking']}, lost in {self._states['lost']}"
+        return f"{self._pace()}: locked at frame {self._lock.frame} ({self._lock.time:.1f} s), {counts}"
+
+    def localizing_summary(self) -> str:
+        return f"{self._pace()}: {_counted(len(self._targets), 'target')}"
+
+    def _pace(self) -> str:
+        frames, seconds = self._states.total(), time.perf_counter() - self._began
+        return f"{_counted(frames, 'frame')} in {seconds:.1f} s ({frames / seconds:.0f} fps)"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,65 @@
+"""`lockon track`"""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lockon.cli.options import End, Fps, SourceArgument, Start, Threads, TrackerName
+from lockon.cli.report import Tally, progress, say
+from lockon.clock import DEFAULT_FPS
+from lockon.errors import UsageError
+from lockon.trackers import DEFAULT_TRACKER
+
+
+def track(
+    source: SourceArgument,
+    box: Annotated[
+        str | None, typer.Option(metavar="X,Y,W,H", help="The target in frame --start. Without it, lock on unaided.")
+    ] = None,
+    start: Start = 0,
+    end: End = None,
+    tracker: TrackerName = DEFAULT_TRACKER,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Rows: .csv, .jsonl or .txt (MOTChallenge). By default, CSV on stdout."),
+    ] = None,
+    video: Annotated[Path | None, typer.Option(metavar="FILE", help="An annotated video: .mp4, .mov or .mkv.")] = None,
+    fps: Fps = DEFAULT_FPS,
+    threads: Threads = None,
+) -> None:
+    """Lock on to whoever the camera follows, or start from a box, and write a row for each frame."""
+    from lockon.media.drawing import Annotator
+    from lockon.media.outputs import check_outputs
+    from lockon.media.rows import open_rows
+    from lockon.media.source import open_source
+    from lockon.media.video_writer import open_video
+    from lockon.pipeline import tracking_step
+    from lockon.threads import set_threads
+
+    check_outputs([path for path in (out, video) if path], [Path(source)])
+    step = tracking_step(box=None if box is None else _parse_box(box), tracker=tracker, fps=fps)
+    set_threads(threads)
+    tally, annotator = Tally(), Annotator()
+    with ExitStack() as stack:
+        clip = stack.enter_context(open_source(source, start=start, end=end, fps=fps))
+        rows = stack.enter_context(open_rows(out))
+        film = stack.enter_context(open_video(video, clip.fps)) if video else None
+        rows_on_screen = out is None and sys.stdout.isatty()
+        for frame in stack.enter_context(progress(clip, clip.frame_count, wanted=not rows_on_screen)):
+            result = step(frame)
+            rows.write(result)
+            if film:
+                film.write(annotator.draw(frame, result), result.time, clip.pixel_aspect)
+            tally.add(result)
+    say(tally.tracking_summary())
+
+
+def _parse_box(text: str) -> tuple[float, float, float, float]:
+    try:
+        x, y, w, h = map(float, text.split(","))
+    except ValueError:
+        raise UsageError(f"--box takes four numbers X,Y,W,H, not {text!r}") from None
+    return x, y, w, h

@@ -1,0 +1,98 @@
+"""Results drawn on frames."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+
+from lockon.arrays import Array
+from lockon.box import Box
+from lockon.frame import Frame
+from lockon.result import Candidate, Result, State
+
+Colour = tuple[int, int, int]
+
+REGION_THRESHOLD = 0.5  # probability from which a point belongs to a target
+_STATE_COLOURS = {State.SEARCHING: (255, 196, 48), State.TRACKING: (64, 230, 120), State.LOST: (255, 104, 96)}
+_INK = (16, 18, 22)
+_HEAT_OPACITY = 0.6  # at probability 1
+_OUTSIDE_BRIGHTNESS = 0.25  # of what lies outside a target's region
+_TRAIL_TIME = 2.0  # seconds
+_PLAIN_SIDE = 360  # pixels of a frame's shorter side at which lines and text have their plain size
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+
+
+class Annotator:
+    """Draws each frame of a clip in turn, and remembers the trail."""
+
+    def __init__(self) -> None:
+        self._trail: deque[tuple[float, tuple[float, float]]] = deque()
+
+    def draw(self, frame: Frame, result: Result) -> Array:
+        """A copy of the frame with the state, and either the box and its trail or the heat map and candidates."""
+        picture = frame.rgb.copy() if result.surface is None else heat_map(frame, result.surface)
+        for candidate in result.candidates:
+            draw_candidate(picture, candidate)
+        colour = _STATE_COLOURS[result.state]
+        if result.box is None:
+            self._trail.clear()
+        else:
+            self._draw_trail(picture, result.time, result.box, colour)
+            _draw_box(picture, result.box, f"{result.confidence:.2f}", colour)
+        _draw_label(picture, f"{result.state.upper()}  {result.time:.1f} s", 0, 0, colour)
+        return picture
+
+    def _draw_trail(self, picture: Array, time: float, box: Box, colour: Colour) -> None:
+        self._trail.append((time, box.centre))
+        while self._trail[0][0] < time - _TRAIL_TIME:
+            self._trail.popleft()
+        points = np.rint([centre for _, centre in self._trail]).astype(np.int32)
+        cv2.polylines(picture, [points], False, colour, _line_width(picture), cv2.LINE_AA)
+
+
+def heat_map(frame: Frame, surface: Array) -> Array:
+    """The frame under a probability surface, which is clear where the probability is 0."""
+    probability = _spread(surface, frame)
+    colours = cv2.cvtColor(
+        cv2.applyColorMap(cv2.convertScaleAbs(probability, alpha=255), cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB
+    )
+    opacity = probability * _HEAT_OPACITY
+    return cv2.blendLinear(colours, frame.rgb, opacity, 1 - opacity)
+
+
+def thresholded_region(frame: Frame, surface: Array) -> Array:
+    """The frame, darkened wherever the probability is below `REGION_THRESHOLD`."""
+    inside = _spread(surface, frame) >= REGION_THRESHOLD
+    return np.where(inside[..., None], frame.rgb, cv2.convertScaleAbs(frame.rgb, alpha=_OUTSIDE_BRIGHTNESS))
+
+
+def draw_candidate(picture: Array, candidate: Candidate) -> None:
+    _draw_box(picture, candidate.box, f"#{candidate.id} {candidate.probability:.2f}", _STATE_COLOURS[State.SEARCHING])
+
+
+def _spread(surface: Array, frame: Frame) -> Array:
+    return cv2.resize(np.clip(surface, 0, 1).astype(np.float32), (frame.width, frame.height))
+
+
+def _draw_box(picture: Array, box: Box, text: str, colour: Colour) -> None:
+    x, y, w, h = map(round, box)
+    cv2.rectangle(picture, (x, y, w, h), colour, _line_width(picture))
+    _draw_label(picture, text, x, y, colour)
+
+
+def _draw_label(picture: Array, text: str, left: int, bottom: int, colour: Colour) -> None:
+    """Text on a plate, moved as far as is needed to stay in the picture."""
+    size, margin = 0.45 * _magnification(picture), 2 * _line_width(picture)
+    (width, height), _ = cv2.getTextSize(text, _FONT, size, 1)
+    width, height = width + 2 * margin, height + 2 * margin
+    left, top = max(min(left, picture.shape[1] - width), 0), max(bottom - height, 0)
+    cv2.rectangle(picture, (left, top, width, height), colour, cv2.FILLED)
+    cv2.putText(picture, text, (left + margin, top + height - margin), _FONT, size, _INK, 1, cv2.LINE_AA)
+
+
+def _magnification(picture: Array) -> float:
+    return max(int(min(picture.shape[:2])) / _PLAIN_SIDE, 0.7)
+
+
+def _line_width(picture: Array) -> int:
+    return round(2 * _magnification(picture))

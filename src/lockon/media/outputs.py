@@ -1,0 +1,64 @@
+"""Keeping outputs from harming inputs, each other, or the results of an earlier run."""
+
+import logging
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import combinations
+from pathlib import Path
+
+from lockon.errors import OutputError, UsageError
+
+_log = logging.getLogger(__name__)
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """Refuse an output that is, lies in or holds an input, or is another output, under any name or link."""
+    for output in outputs:
+        for source in inputs:
+            if source.is_dir() and output.resolve().is_relative_to(source.resolve()):
+                raise UsageError(f"the output {output} is inside the input folder {source}")
+            parts = [source, *source.iterdir()] if source.is_dir() and output.exists() else [source]
+            if any(_same(output, part) or part.resolve().is_relative_to(output.resolve()) for part in parts):
+                raise UsageError(f"the output {output} would overwrite the input {source}")
+    for first, second in combinations(outputs, 2):
+        if _same(first, second):
+            raise UsageError(f"the outputs {first} and {second} are the same file")
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A new file beside `path` that replaces it on success. After a failure it is kept, unless it is empty."""
+    final = path.resolve()
+    if final.is_dir():
+        raise OutputError(f"cannot write {path}: it is a folder")
+    if final.exists() and not final.is_file():  # a pipe or a device, which must not be replaced
+        yield final
+        return
+    partial = final.with_name(f"{final.stem}.partial-{secrets.token_hex(3)}{final.suffix}")
+    with writing(path):
+        final.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch(exist_ok=False)
+    try:
+        yield partial
+    except BaseException:
+        if partial.stat().st_size:
+            _log.warning("the unfinished output is in %s", partial)
+        else:
+            partial.unlink()
+        raise
+    with writing(path):
+        partial.replace(final)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Names `path` in any failure of the file system."""
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _same(first: Path, second: Path) -> bool:
+    return first.resolve() == second.resolve() or (first.exists() and second.exists() and first.samefile(second))

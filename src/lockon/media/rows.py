@@ -1,0 +1,82 @@
+"""Results as lines of text: CSV, JSON Lines, MOTChallenge, and the table of targets."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from lockon.box import Box
+from lockon.errors import UsageError
+from lockon.media.outputs import staged, writing
+from lockon.result import Result
+
+
+class RowFormat(NamedTuple):
+    header: str
+    lines: Callable[[Result], Iterator[str]]
+
+
+def _csv_lines(result: Result) -> Iterator[str]:
+    yield f"{result.frame},{result.time:.3f},{result.state},{_cells(result.box)},{result.confidence:.2f}"
+
+
+def _json_lines(result: Result) -> Iterator[str]:
+    box = dict.fromkeys(Box._fields) if result.box is None else _rounded(result.box)
+    candidates = [
+        {"id": int(one.id), **_rounded(one.box), "probability": round(float(one.probability), 2)}
+        for one in result.candidates
+    ]
+    row = {"frame": result.frame, "time": round(result.time, 3), "state": result.state, **box}
+    yield json.dumps({**row, "confidence": round(float(result.confidence), 2), "candidates": candidates})
+
+
+def _mot_lines(result: Result) -> Iterator[str]:
+    """MOTChallenge counts frames and pixels from 1, and has no row where there is no box."""
+    if result.box is not None:
+        yield f"{result.frame + 1},1,{_cells(result.box.shifted(1, 1))},{result.confidence:.2f},-1,-1,-1"
+
+
+def _target_lines(result: Result) -> Iterator[str]:
+    for target in result.candidates:
+        yield f"{result.frame},{result.time:.3f},{target.id},{_cells(target.box)},{target.probability:.2f}"
+
+
+def _cells(box: Box | None) -> str:
+    return ",,," if box is None else ",".join(f"{value:z.1f}" for value in box)
+
+
+def _rounded(box: Box) -> dict[str, float]:
+    return {name: round(float(value), 1) for name, value in box._asdict().items()}
+
+
+CSV = RowFormat("frame,time,state,x,y,w,h,confidence\n", _csv_lines)
+TARGETS = RowFormat("frame,time,id,x,y,w,h,probability\n", _target_lines)
+_BY_SUFFIX = {".csv": CSV, ".jsonl": RowFormat("", _json_lines), ".txt": RowFormat("", _mot_lines)}
+
+
+class RowWriter:
+    """Flushes each frame's rows, so that a pipe sees them at once and a killed run keeps them."""
+
+    def __init__(self, stream: TextIO, row_format: RowFormat = CSV) -> None:
+        self._stream = stream
+        self._header, self._lines = row_format
+
+    def write(self, result: Result) -> None:
+        self._stream.write(self._header + "".join(f"{line}\n" for line in self._lines(result)))
+        self._stream.flush()
+        self._header = ""
+
+
+@contextmanager
+def open_rows(path: Path | None, row_format: RowFormat | None = None) -> Iterator[RowWriter]:
+    """Rows in `path`, by default in the format that its suffix names. With no path, CSV on standard output."""
+    if path is None:
+        yield RowWriter(sys.stdout, row_format or CSV)
+        return
+    row_format = row_format or _BY_SUFFIX.get(path.suffix.lower())
+    if row_format is None:
+        raise UsageError(f"cannot tell the format of {path}: end its name with {', '.join(_BY_SUFFIX)}")
+    with staged(path) as partial, writing(path), partial.open("w", encoding="utf-8", newline="") as stream:
+        yield RowWriter(stream, row_format)

@@ -1,0 +1,72 @@
+"""H.264 that plays in a browser, keeps the source's timing, and survives a killed process."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+
+from lockon.arrays import Array
+from lockon.errors import OutputError, UsageError
+from lockon.media.outputs import staged
+from lockon.threads import thread_count
+
+_TICK = Fraction(1, 90_000)  # seconds; the usual video clock, which holds the common frame rates exactly
+_FRAGMENTED = {"movflags": "frag_keyframe+delay_moov+default_base_moof", "frag_duration": "1000000"}
+_CONTAINERS = {".mp4": ("mp4", _FRAGMENTED), ".mov": ("mov", _FRAGMENTED), ".mkv": ("matroska", {})}
+_ENCODING = {"preset": "veryfast", "crf": "20", "bf": "0"}  # without B-frames, uneven timestamps pass unchanged
+_BT601 = 6  # FFmpeg's number for the matrix that OpenCV converts with; untagged HD would be shown as BT.709
+
+
+class VideoWriter:
+    """The first picture sets the size, and plays at time 0. An odd width or height is padded by one pixel."""
+
+    def __init__(self, path: Path, fps: float, suffix: str = ".mp4") -> None:
+        if suffix not in _CONTAINERS:
+            raise UsageError(f"a video's name must end with {', '.join(_CONTAINERS)}, not {suffix!r}")
+        name, options = _CONTAINERS[suffix]
+        self._path = path
+        self._rate = Fraction(fps).limit_denominator(1001)
+        self._container = av.open(str(path.absolute()), "w", name, container_options={**options, "flush_packets": "1"})
+        self._stream: av.VideoStream | None = None
+        self._origin = 0.0
+        self._last_tick = -1
+
+    def write(self, rgb: Array, time: float, pixel_aspect: Fraction = Fraction(1)) -> None:
+        even = cv2.copyMakeBorder(rgb, 0, rgb.shape[0] % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
+        picture = av.VideoFrame.from_ndarray(cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420), "yuv420p")  # type: ignore[arg-type]
+        if self._stream is None:
+            self._stream, self._origin = self._add_stream(picture, pixel_aspect), time
+        picture.pts = self._last_tick = max(round((time - self._origin) / _TICK), self._last_tick + 1)
+        picture.time_base = _TICK
+        self._encode(self._stream, picture)
+
+    def close(self) -> None:
+        with self._container:
+            if self._stream is not None and self._stream.codec_context.is_open:
+                self._encode(self._stream, None)
+
+    def _add_stream(self, first: av.VideoFrame, pixel_aspect: Fraction) -> av.VideoStream:
+        stream = self._container.add_stream("h264", self._rate, dict(_ENCODING))
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt, codec.colorspace = first.width, first.height, "yuv420p", _BT601
+        codec.sample_aspect_ratio, codec.thread_count = pixel_aspect, thread_count()
+        stream.time_base = codec.time_base = _TICK
+        return stream
+
+    def _encode(self, stream: av.VideoStream, picture: av.VideoFrame | None) -> None:
+        try:
+            for packet in stream.encode(picture):
+                packet.duration = round(1 / (self._rate * _TICK))  # counts only for the last frame
+                self._container.mux(packet)
+        except av.FFmpegError as error:
+            raise OutputError(f"cannot write {self._path}: {error.strerror}") from None
+
+
+@contextmanager
+def open_video(path: Path, fps: float) -> Iterator[VideoWriter]:
+    """A writer whose video replaces `path` once it is complete."""
+    with staged(path) as partial, closing(VideoWriter(partial, fps, path.suffix.lower())) as writer:
+        yield writer

@@ -1,0 +1,92 @@
+"""Whole clips in one call: a source of frames in, a result for each frame out."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from os import PathLike
+from typing import TypeAlias
+
+import numpy as np
+
+from lockon.box import BoxLike
+from lockon.clock import DEFAULT_FPS
+from lockon.errors import UsageError
+from lockon.frame import Frame, FrameLike
+from lockon.media.source import check_range, open_source, read_image
+from lockon.result import Result
+from lockon.session import Session
+from lockon.trackers import DEFAULT_TRACKER
+from lockon.trackers.base import Tracker
+
+SourceLike: TypeAlias = str | PathLike[str] | Iterable[FrameLike]
+Step: TypeAlias = Callable[[Frame], Result]
+
+
+def track(
+    source: SourceLike,
+    *,
+    box: BoxLike | None = None,
+    tracker: str | Tracker = DEFAULT_TRACKER,
+    start: int = 0,
+    end: int | None = None,
+    fps: float = DEFAULT_FPS,
+) -> Iterator[Result]:
+    """Track `box` from frame `start`, or with no box lock on to whoever the camera follows.
+
+    `source` is a video file, a folder of images or any iterable of frames. `end` is exclusive. `fps` times frames that
+    have no time of their own.
+    """
+    return _run(tracking_step(box=box, tracker=tracker, fps=fps), _frames(source, start, end, fps))
+
+
+def localize(
+    source: SourceLike,
+    *,
+    patches: Sequence[tuple[int, int]] = (),
+    background: str | PathLike[str] | FrameLike | None = None,
+    start: int = 0,
+    end: int | None = None,
+    fps: float = DEFAULT_FPS,
+) -> Iterator[Result]:
+    """Find every persistent target. Each result's `candidates` have an id, a box and a probability surface.
+
+    `patches` are the widths and heights to look for; by default, several. `background` shows the scene empty, for a
+    still camera. The rest is as for `track`.
+    """
+    return _run(localizing_step(patches=patches, background=background, fps=fps), _frames(source, start, end, fps))
+
+
+def tracking_step(*, box: BoxLike | None, tracker: str | Tracker, fps: float) -> Step:
+    """What `track` does to each frame, for callers that also need the frames."""
+    session = Session(tracker=tracker, fps=fps)
+    if box is not None:
+        session.select(box)
+    return session.update
+
+
+def localizing_step(
+    *, patches: Sequence[tuple[int, int]], background: str | PathLike[str] | FrameLike | None, fps: float
+) -> Step:
+    """What `localize` does to each frame."""
+    from lockon.locking.localizer import Localizer  # tracking from a box never loads the learner
+
+    empty_scene = read_image(background) if isinstance(background, str | PathLike) else background
+    return Localizer(patches=patches, background=empty_scene, fps=fps).update
+
+
+def _run(step: Step, frames: Iterable[Frame]) -> Iterator[Result]:
+    for frame in frames:
+        yield step(frame)
+
+
+def _frames(source: SourceLike, start: int, end: int | None, fps: float) -> Iterable[Frame]:
+    if isinstance(source, str | PathLike):
+        return open_source(source, start=start, end=end, fps=fps)
+    check_range(start, end)
+    one_picture = isinstance(source, np.ndarray) and source.ndim == 3 and source.shape[2] <= 4
+    if one_picture or not isinstance(source, Iterable):
+        found = "a single picture" if one_picture else type(source).__name__
+        raise UsageError(f"a source is a path or an iterable of frames, not {found}")
+    return (
+        frame if isinstance(frame, Frame) else Frame(frame, index=index, time=index / fps)
+        for index, frame in islice(enumerate(source), start, end)
+    )
