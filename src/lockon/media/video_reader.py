@@ -17,7 +17,8 @@ from lockon.frame import Frame
 _log = logging.getLogger(__name__)
 
 _TEXT_FORMAT = "tty"  # FFmpeg would play any text file as terminal art
-_END_TOLERANCE = 0.5  # seconds by which a sound file's stated length may exceed its last frame
+_MAX_DISORDER = 1.0  # seconds by which damage can reorder frames; a longer step back is a restarted clock
+_END_TOLERANCE = 0.5  # seconds by which an intact file's stated length may exceed its last frame
 
 
 class VideoReader:
@@ -64,7 +65,7 @@ class VideoReader:
         self._container.close()
 
     def _timed(self) -> Iterator[tuple[av.VideoFrame, float]]:
-        """Each picture with its time, which advances by one period where timestamps are missing or jump back."""
+        """Each picture with its time, which never falls, and gains one period where timestamps are absent or restart."""
         period, origin, count = 1 / self.fps, None, 0
         time = -period
         for picture in self._decoded():
@@ -77,9 +78,9 @@ class VideoReader:
             if picture.pts is None:
                 time += period
             else:
-                if origin is None or picture.time - origin <= time:
+                if origin is None or picture.time - origin < time - _MAX_DISORDER:
                     origin = picture.time - (time + period)
-                time = picture.time - origin
+                time = max(picture.time - origin, time)
             count += 1
             yield picture, time
         if count and time + period < self._stated_duration() - max(_END_TOLERANCE, period):

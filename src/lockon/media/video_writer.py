@@ -10,7 +10,7 @@ import cv2
 
 from lockon.arrays import Array
 from lockon.errors import OutputError, UsageError
-from lockon.media.outputs import staged
+from lockon.media.outputs import staged, writing
 from lockon.threads import thread_count
 
 _TICK = Fraction(1, 90_000)  # seconds; the usual video clock, which holds the common frame rates exactly
@@ -44,7 +44,7 @@ class VideoWriter:
         self._encode(self._stream, picture)
 
     def close(self) -> None:
-        with self._container:
+        with writing(self._path), self._container:
             if self._stream is not None and self._stream.codec_context.is_open:
                 self._encode(self._stream, None)
 

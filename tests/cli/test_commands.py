@@ -1,0 +1,124 @@
+import shutil
+import subprocess
+import sys
+
+import cv2
+import pytest
+
+from lockon.cli import main
+from lockon.media.source import open_source
+
+BOX = "149,76,21,56"
+
+
+@pytest.fixture
+def run(capfd, short_clip, tmp_path, monkeypatch, restore_threads):
+    """Runs a command line in a folder that holds `clip.mp4`, and returns its status, output and messages."""
+    shutil.copy(short_clip, tmp_path)
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        with pytest.raises(SystemExit) as stopped:
+            main(line.split())
+        out, err = capfd.readouterr()
+        return stopped.value.code, out.splitlines(), err.splitlines()
+
+    return run
+
+
+def test_rows_go_to_stdout_and_one_summary_to_stderr(run):
+    status, rows, (summary,) = run(f"track clip.mp4 --box {BOX} --end 4")
+    assert (status, len(rows), rows[1]) == (0, 5, "0,0.000,tracking,149.0,76.0,21.0,56.0,1.00")
+    assert summary.startswith("4 frames")
+
+
+def test_files_are_the_same_for_any_thread_count(run, tmp_path):
+    for threads in (1, 2):
+        assert run(f"track clip.mp4 --box {BOX} --threads {threads} --out {threads}.csv --video v.mp4")[:2] == (0, [])
+    assert (tmp_path / "1.csv").read_text() == (tmp_path / "2.csv").read_text()
+    assert len(list(open_source("v.mp4"))) == 20
+
+
+def test_no_lock_is_a_success_that_says_so(run):
+    status, _, (summary,) = run("track clip.mp4 --end 2")
+    assert status == 0
+    assert "nothing was locked" in summary
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected", "cause"),
+    [
+        ("absent.mp4", 1, "absent.mp4: No such file"),
+        ("junk.mp4", 1, "cannot decode junk.mp4"),
+        ("clip.mp4 --box 1,2,3", 2, "four numbers"),
+        ("clip.mp4 --box 900,0,20,20", 2, "outside the 320x180 frame"),
+        ("clip.mp4 --box nan,0,20,20", 2, "finite"),
+        ("clip.mp4 --tracker psychic", 2, "unknown tracker 'psychic'"),
+        ("clip.mp4 --threads 0", 2, "at least 1"),
+        ("clip.mp4 --start 99", 2, "ends before frame 99"),
+        ("clip.mp4 --start soon", 2, "--start"),
+        ("clip.mp4 --out t.xls", 2, "t.xls"),
+        ("clip.mp4 --video v.gif", 2, ".gif"),
+        ("clip.mp4 --video junk.mp4/v.mp4", 1, "cannot write"),
+    ],
+)
+def test_a_failure_is_one_line_and_changes_no_file(run, tmp_path, arguments, expected, cause):
+    for name in ("junk.mp4", "t.csv", "v.mp4"):
+        (tmp_path / name).write_text("earlier")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, rows, (message,) = run(f"track --out t.csv --video v.mp4 {arguments}")
+    assert (status, rows) == (expected, [])
+    assert cause in message
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "track clip.mp4 --video ./clip.mp4",
+        "track clip.mp4 --video soft.mp4",
+        "track clip.mp4 --out hard.csv",
+        "track figures --out figures/t.csv",
+        "track clip.mp4 --out twin.csv --video v.mp4",
+        "localize figures --out figures",
+        "localize figures --out .",
+        "localize clip.mp4 --background figures/1.png --out .",
+    ],
+)
+def test_outputs_spare_inputs_and_each_other(run, tmp_path, short_clip, short_scene, line):
+    (tmp_path / "soft.mp4").symlink_to("clip.mp4")
+    (tmp_path / "hard.csv").hardlink_to("clip.mp4")
+    (tmp_path / "twin.csv").symlink_to("v.mp4")
+    (tmp_path / "figures").mkdir()
+    cv2.imwrite("figures/1.png", short_scene.shot(0).frame.rgb)
+    status, _, (message,) = run(line)
+    assert status == 2
+    assert "the output" in message
+    assert (tmp_path / "clip.mp4").read_bytes() == short_clip.read_bytes()
+
+
+def test_localize_writes_the_table_and_figures(run, tmp_path):
+    assert run("localize clip.mp4 --out found --patch 22x56")[0] == 0
+    header, *rows = (tmp_path / "found/targets.csv").read_text().splitlines()
+    assert header == "frame,time,id,x,y,w,h,probability"
+    frame, _, target, *_ = rows[-1].split(",")
+    for kind in ("heat", "region", "chip"):
+        assert cv2.imread(f"found/figures/target{target}-frame{int(frame):06d}-{kind}.png").any()
+
+
+def test_demo_locks_and_says_where_the_video_is(run, tmp_path):
+    status, _, (summary, place) = run("demo")
+    assert status == 0
+    assert "locked at frame" in summary
+    assert place.endswith(str(tmp_path / "out/lockon-demo.mp4"))
+    assert len(list(open_source("out/lockon-demo.mp4"))) == 360
+
+
+@pytest.mark.parametrize("arguments", ["--help", "track --help", "--version"])
+def test_help_imports_nothing_heavy(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "lockon", *arguments.split()]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "lockon" in done.stdout
+    assert "typer" in imported
+    assert not imported & {"numpy", "cv2", "av", "numba"}

@@ -1,0 +1,26 @@
+import pytest
+
+from lockon.media.scene import Scene
+from lockon.media.video_writer import open_video
+from lockon.threads import set_threads
+
+
+@pytest.fixture
+def restore_threads():
+    yield
+    set_threads(None)
+
+
+@pytest.fixture(scope="session")
+def short_scene():
+    return Scene(size=(320, 180), fps=10, duration=2)
+
+
+@pytest.fixture(scope="session")
+def short_clip(short_scene, tmp_path_factory):
+    """`short_scene` as a video file. Do not write to it."""
+    path = tmp_path_factory.mktemp("clip") / "clip.mp4"
+    with open_video(path, short_scene.fps) as video:
+        for frame in short_scene.frames():
+            video.write(frame.rgb, frame.time)
+    return path

@@ -1,0 +1,168 @@
+import shutil
+import struct
+import threading
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from lockon.errors import SourceError, UsageError
+from lockon.media.source import open_source, read_image
+from lockon.threads import set_threads
+
+
+def marked(width=64, height=48):
+    """Dark, with a bright top-left corner."""
+    picture = np.full((height, width, 3), 40, np.uint8)
+    picture[:16, :16] = 220
+    return picture
+
+
+def encode(path, pictures, *, codec="h264", pix_fmt="yuv420p", times=None, rotation=0, audio=False, options=None):
+    with av.open(str(path), "w") as container:
+        sound = container.add_stream("aac", 8000, layout="mono") if audio else None
+        stream = container.add_stream(codec, 10, options)
+        stream.height, stream.width = pictures[0].shape[:2]
+        stream.pix_fmt = pix_fmt
+        if times:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        if sound:
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 24000), np.float32), "fltp", "mono")
+            silence.sample_rate, silence.pts = 8000, 0
+            container.mux(sound.encode(silence) + sound.encode())
+        for index, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+            if times:
+                frame.pts, frame.time_base = round(times[index] * 1000), Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def noise(count):
+    return list(np.random.default_rng(0).integers(0, 255, (count, 48, 64, 3), np.uint8))
+
+
+@pytest.mark.parametrize(("degrees", "corner"), [(90, (-4, 4)), (180, (-4, -4)), (270, (4, -4))])
+def test_rotation_metadata_turns_frames_anticlockwise(tmp_path, degrees, corner):
+    (frame,) = open_source(encode(tmp_path / "a.mp4", [marked()], rotation=degrees))
+    assert (frame.width, frame.height) == ((64, 48) if degrees == 180 else (48, 64))
+    assert frame.rgb[corner].min() > 200
+
+
+def test_variable_rate_keeps_true_times_and_start_equals_reading_through(tmp_path):
+    times = [0, 0.1, 0.13, 0.5, 0.6, 0.62, 1.4, 1.5]
+    path = encode(tmp_path / "a.mkv", noise(8), times=times, options={"x264-params": "bframes=3:b-adapt=0:scenecut=0"})
+    whole, part = list(open_source(path)), list(open_source(path, start=3, end=6))
+    assert [frame.time for frame in whole] == pytest.approx(times)
+    assert [(frame.index, frame.time) for frame in part] == [(frame.index, frame.time) for frame in whole[3:6]]
+    assert np.array_equal(part[0].rgb, whole[3].rgb)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("ten-bit.mp4", {"pix_fmt": "yuv420p10le"}),
+        ("grey.mkv", {"codec": "ffv1", "pix_fmt": "gray"}),
+        ("full-range.avi", {"codec": "mjpeg", "pix_fmt": "yuvj420p"}),
+        ("interlaced.ts", {"options": {"flags": "+ildct+ilme"}}),
+        ("audio-first.mkv", {"audio": True}),
+        ("raw.h264", {}),
+    ],
+)
+def test_formats_give_every_frame_with_true_levels(tmp_path, caplog, name, settings):
+    frames = list(open_source(encode(tmp_path / name, [marked()] * 10, **settings)))
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(10) / 10)
+    assert np.abs(frames[-1].rgb.astype(int) - marked()).mean() < 3
+    assert not caplog.records
+
+
+def test_a_size_change_keeps_the_first_size(tmp_path):
+    parts = [encode(tmp_path / f"{width}.h264", [marked(width)] * 3).read_bytes() for width in (64, 96)]
+    (tmp_path / "both.h264").write_bytes(b"".join(parts))
+    assert [frame.width for frame in open_source(tmp_path / "both.h264")] == [64] * 6
+
+
+@pytest.mark.parametrize("name", ["a b.mp4", "é 東京.mp4", "100%d #1.mp4", "cam:1.mp4"])
+def test_awkward_relative_paths(short_clip, tmp_path, monkeypatch, name):
+    shutil.copy(short_clip, tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    assert len(list(open_source(name))) == 20
+
+
+def test_damage_costs_only_the_damaged_frames(tmp_path, caplog, restore_threads):
+    path = encode(tmp_path / "a.mp4", noise(40), options={"g": "5"})
+    with av.open(str(path)) as container:
+        place = list(container.demux())[12].pos
+    data = bytearray(path.read_bytes())
+    data[place : place + 64] = b"\xff" * 64
+    path.write_bytes(data)
+    runs = []
+    for threads in (1, 2):
+        set_threads(threads)
+        runs.append(list(open_source(path)))
+    assert 36 <= len(runs[0]) < 40
+    assert runs[0][-1].time == pytest.approx(3.9)
+    assert all(np.array_equal(one.rgb, other.rgb) for one, other in zip(*runs, strict=True))
+    assert "damaged near frame" in caplog.text
+
+
+def test_a_truncated_file_gives_its_frames_and_a_warning(tmp_path, caplog):
+    path = encode(tmp_path / "a.mkv", noise(40))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert 10 < len(list(open_source(path))) < 30
+    assert "ends early" in caplog.text
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_decoding_thread_needs_a_second_core_and_ends_on_close(short_clip, restore_threads, threads):
+    set_threads(threads)
+    before = threading.active_count()
+    with open_source(short_clip) as source:
+        frames = iter(source)
+        next(frames)
+        assert threading.active_count() == before + threads - 1
+    assert threading.active_count() == before
+
+
+def test_folders_are_in_natural_order_without_strays(tmp_path, caplog):
+    for name, level in [("10.png", 30), ("2.PNG", 20), ("1.png", 10)]:
+        cv2.imwrite(str(tmp_path / name), np.full((8, 8), level, np.uint8))
+    for stray in ("Thumbs.db", "._1.png", "3.png"):
+        (tmp_path / stray).write_bytes(b"junk")
+    frames = list(open_source(tmp_path, fps=10))
+    assert [(frame.index, frame.time, frame.rgb.max()) for frame in frames] == [(0, 0, 10), (1, 0.1, 20), (3, 0.3, 30)]
+    assert len(caplog.records) == 1
+    assert "3.png" in caplog.text
+
+
+def test_twelve_bit_images_are_neither_black_nor_flickering(tmp_path):
+    for name, level in [("1.tif", 4000), ("2.png", 800)]:
+        cv2.imwrite(str(tmp_path / name), np.full((8, 8), level, np.uint16))
+    assert [frame.rgb.max() for frame in open_source(tmp_path)] == [250, 50]
+
+
+def test_exif_rotation(tmp_path):
+    exif = b"Exif\0\0MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x112, 3, 1, 6, 0, 0)
+    jpeg = cv2.imencode(".jpg", marked())[1].tobytes()
+    (tmp_path / "a.jpg").write_bytes(jpeg[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + jpeg[2:])
+    picture = read_image(tmp_path / "a.jpg")
+    assert picture.shape == (64, 48, 3)
+    assert picture[4, -4].min() > 200
+
+
+@pytest.mark.parametrize(("name", "data"), [("a.mp4", b""), ("a.mp4", b"junk" * 99), ("a.txt", b"some words\n" * 999)])
+def test_undecodable_files_are_named(tmp_path, name, data):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(SourceError, match=name):
+        list(open_source(tmp_path / name))
+
+
+@pytest.mark.parametrize("limits", [{"start": -1}, {"start": 5, "end": 5}, {"start": 20}])
+def test_bad_ranges(short_clip, limits):
+    with pytest.raises(UsageError):
+        list(open_source(short_clip, **limits))
