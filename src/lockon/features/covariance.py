@@ -87,7 +87,7 @@ def _checked_boxes(given: ArrayLike, width: int, height: int) -> Array:
         raise UsageError(f"boxes must be an (n, 4) array of x, y, w, h, not {boxes.dtype} of shape {boxes.shape}")
     if boxes.dtype.kind == "f" and not (np.isfinite(boxes) & (boxes == np.rint(boxes))).all():
         raise UsageError("boxes must be whole numbers of pixels")
-    whole = np.ascontiguousarray(boxes, np.int64)
+    whole = np.ascontiguousarray(boxes.clip(-1, width + height) if boxes.dtype.kind == "f" else boxes, np.int64)
     x, y, w, h = whole.T
     wrong = (x < 0) | (y < 0) | (w < 1) | (h < 1) | (w > width - x) | (h > height - y)
     if wrong.any():

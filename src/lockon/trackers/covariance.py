@@ -16,14 +16,18 @@ from lockon.trackers.base import HOLD, TRUST, Match, Tracker
 from lockon.trackers.part_covariances import CELL, PartGrid, PartModel, as_grey, is_grey, part_covariances
 
 _COARSE_STRIDE = CELL // 2  # resampled pixels; half a part cannot step over the target
+# Bounds on the target's usual lead, as a share of its surroundings' distance. A spell of perfect matches must not make
+# the first change of pose look like a loss, nor a spell of poor ones let the background pass for the target.
+_LEAST_LEAD, _MOST_LEAD = 0.4, 0.6
+_FEATURELESS = 0.05  # a lead in distance that noise alone can give
 
 
 @dataclass(frozen=True)
 class CovarianceSettings:
-    parts: int = 16  # one covariance for the whole box barely tells one place or size from the next
-    context: float = 1.15  # the grid's size over the box's, so that the outline is seen
+    parts: int = 24  # one covariance for the whole box barely tells one place or size from the next
+    context: float = 1.25  # the grid's size over the box's, so that the outline is seen
     ridge: float = 10.0  # grey levels squared; variation below this is taken for noise
-    reach: int = 5  # half parts searched each way
+    reach: int = 6  # half parts searched each way
     travel_cost: float = 0.1  # share added to the distance at the edge of the search, to favour the expected place
     scale_step: float = 1.06  # ratio between the sizes tried
     scale_gain: float = 0.6  # share of a measured change of size that is taken
@@ -31,9 +35,9 @@ class CovarianceSettings:
     learn_every: float = 0.1  # seconds between the views kept
     memory: float = 2.0  # seconds of views in the mean
     first_share: float = 0.2  # weight kept by the first view, against drift
-    hold_contrast: float = 0.12  # share by which a match must be nearer than its surroundings to be held
-    trust_contrast: float = 0.18  # and to be learned from
-    full_contrast: float = 0.5  # and to have confidence 1
+    level_memory: float = 0.7  # seconds over which the usual distances are averaged
+    hold_lead: float = 0.45  # share of its usual lead over the surroundings that a match needs to be held
+    trust_lead: float = 0.62  # and to be learned from; the best place in plain background seldom has as much
 
 
 class CovarianceTracker(Tracker):
@@ -51,26 +55,30 @@ class CovarianceTracker(Tracker):
         checked = [(frame, checked_box(box, frame.width, frame.height)) for frame, box in framed]
         result = self.init(*checked[-1], time=time)
         self._model = self._model_of([self._grid.window(frame, box, self._in_place) for frame, box in checked])
+        self._usual_nearest, self._usual_surroundings = self._levels(*checked[-1], self._model)
         return result
 
     def _start(self, frame: Frame, box: Box) -> None:
         self._grid = PartGrid(box, self.settings.parts, self.settings.context)
         self._in_place = self._grid.shifts(0, 1)
         self._fine = self._grid.shifts(1, 1)
+        self._sparse = self._grid.shifts(max(self.settings.reach // 2, 1), CELL)
         self._coarse = self._grid.shifts(self.settings.reach, _COARSE_STRIDE)
-        travel = np.hypot(*np.meshgrid(self._coarse.xs, self._coarse.ys)) / self._coarse.xs[-1]
+        travel = np.hypot(*np.meshgrid(self._coarse.steps, self._coarse.steps)) / self._coarse.steps[-1]
         self._travel_penalty = 1 + self.settings.travel_cost * travel**2
         self._model = self._model_of([self._grid.window(frame, box, self._in_place)])
+        self._night_model: PartModel | None = None
         self._unlearned_for = 0.0
+        self._usual_nearest, self._usual_surroundings = self._levels(frame, box, self._model)
 
     def _locate(self, frame: Frame, expected: Box) -> Match:
         window = self._grid.window(frame, expected, self._coarse)
-        grey = self._model.grey or is_grey(window)
-        distances = self._model.distances(window, self._coarse, grey=grey)
+        model = self._model_for(window)
+        distances = model.distances(window, self._coarse)
         box = self._moved(expected, distances * self._travel_penalty, _COARSE_STRIDE)
-        box, _ = self._centred(frame, box, grey)
-        box = self._resized(frame, box, grey)
-        box, nearest = self._centred(frame, box, grey)
+        box, _ = self._centred(frame, box, model)
+        box = self._resized(frame, box, model)
+        box, nearest = self._centred(frame, box, model)
         return Match(box, self._confidence(nearest, float(np.median(distances))))
 
     def _learn(self, frame: Frame, match: Match, elapsed: float) -> None:
@@ -79,8 +87,24 @@ class CovarianceTracker(Tracker):
             return
         self._unlearned_for = 0.0
         window = self._grid.window(frame, match.box, self._in_place)
-        window = as_grey(window) if self._model.grey else window
-        self._model.add(part_covariances(window, self._in_place, self.settings.ridge), self.settings.first_share)
+        model = self._model_for(window)
+        nearest, surroundings = self._levels(frame, match.box, model)
+        gain = 1 - math.exp(-self.settings.learn_every / self.settings.level_memory)
+        self._usual_nearest += gain * (nearest - self._usual_nearest)
+        self._usual_surroundings += gain * (surroundings - self._usual_surroundings)
+        model.add(window, self._in_place, self.settings.first_share)
+        self._night_model = None if model is self._model else model
+
+    def _levels(self, frame: Frame, box: Box, model: PartModel) -> tuple[float, float]:
+        """The distance at `box`, and the median one around it."""
+        distances = model.distances(self._grid.window(frame, box, self._sparse), self._sparse)
+        return float(distances.flat[distances.size // 2]), float(np.median(distances))
+
+    def _model_for(self, window: Array) -> PartModel:
+        """While a colour picture is grey, as from a camera in night mode, a grey copy of the model stands in."""
+        if self._model.grey or not is_grey(window):
+            return self._model
+        return self._night_model or self._model.without_colour()
 
     def _model_of(self, windows: list[Array]) -> PartModel:
         ridge, grey = self.settings.ridge, all(map(is_grey, windows))
@@ -88,18 +112,16 @@ class CovarianceTracker(Tracker):
         memory = max(round(self.settings.memory / self.settings.learn_every), 1)
         return PartModel(np.array(views), grey=grey, memory=memory, ridge=ridge)
 
-    def _centred(self, frame: Frame, box: Box, grey: bool) -> tuple[Box, float]:
+    def _centred(self, frame: Frame, box: Box, model: PartModel) -> tuple[Box, float]:
         """`box` moved to the best place within a resampled pixel or so, and the distance there."""
-        distances = self._model.distances(self._grid.window(frame, box, self._fine), self._fine, grey=grey)
+        distances = model.distances(self._grid.window(frame, box, self._fine), self._fine)
         return self._moved(box, distances, 1), float(distances.min())
 
-    def _resized(self, frame: Frame, box: Box, grey: bool) -> Box:
+    def _resized(self, frame: Frame, box: Box, model: PartModel) -> Box:
         step = self.settings.scale_step
         factors = (1, 1), (1 / step, 1 / step), (step, step), (1 / step, step), (step, 1 / step)
         windows = (self._grid.window(frame, box.grown(*pair), self._in_place) for pair in factors)
-        same, smaller, larger, taller, wider = (
-            self._model.distances(window, self._in_place, grey=grey).item() for window in windows
-        )
+        same, smaller, larger, taller, wider = (model.distances(window, self._in_place).item() for window in windows)
         scale = step ** (self.settings.scale_gain * _lowest_point(smaller, same, larger))
         aspect = step ** (self.settings.aspect_gain * _lowest_point(taller, same, wider))
         return box.grown(scale * aspect, scale / aspect)
@@ -113,11 +135,11 @@ class CovarianceTracker(Tracker):
         )
 
     def _confidence(self, nearest: float, surroundings: float) -> float:
-        """Distances have no absolute scale, so a match is judged by how far it stands out from the places around."""
-        settings = self.settings
-        contrast = 1 - nearest / surroundings if surroundings > 0 else 0.0
-        levels = 0.0, settings.hold_contrast, settings.trust_contrast, settings.full_contrast
-        return float(np.interp(contrast, levels, (0.0, HOLD, TRUST, 1.0)))
+        """Distances have no absolute scale, so a match's lead over its surroundings is set against the usual lead."""
+        usual = self._usual_surroundings
+        usual_lead = min(max(usual - self._usual_nearest, _LEAST_LEAD * usual), _MOST_LEAD * usual)
+        lead = (min(surroundings, usual) - nearest) / max(usual_lead, _FEATURELESS)
+        return float(np.interp(lead, (0, self.settings.hold_lead, self.settings.trust_lead, 1), (0, HOLD, TRUST, 1)))
 
 
 def _offset(line: Array, lowest: int) -> float:

@@ -24,8 +24,7 @@ _TO_GREY[2:5, 2:5] = 0.299, 0.587, 0.114
 class Shifts(NamedTuple):
     """A lattice of places to try, in resampled pixels, with the parts that neighbouring places share listed once."""
 
-    xs: Array
-    ys: Array
+    steps: Array  # the same across and down
     size: tuple[int, int]  # of the window that holds every place
     cells: Array  # (n, 4) boxes in the window
     chosen: Array  # (places, parts) rows of `cells`
@@ -52,7 +51,7 @@ class PartGrid:
         corners, chosen = np.unique(corners, axis=0, return_inverse=True)
         cells = np.hstack([corners, np.full_like(corners, CELL)])
         size = self.columns * CELL + 2 * margin, self.rows * CELL + 2 * margin
-        return Shifts(steps, steps, size, cells, chosen.reshape(len(steps) ** 2, -1))
+        return Shifts(steps, size, cells, chosen.reshape(len(steps) ** 2, -1))
 
     def window(self, frame: Frame, box: Box, shifts: Shifts) -> Array:
         (across, down), (width, height) = self.pixel(box), shifts.size
@@ -65,19 +64,26 @@ class PartModel:
     def __init__(self, views: Array, *, grey: bool, memory: int, ridge: float) -> None:
         self.grey = grey
         self._ridge = ridge
+        self._memory = memory
         self._first = spd.intrinsic_mean(views)
         self._recent: deque[Array] = deque(maxlen=memory)
         self._set_mean(self._first)
 
-    def distances(self, window: Array, shifts: Shifts, *, grey: bool) -> Array:
-        """The mean over the parts of the affine-invariant distance, at each place. If `grey`, colour is ignored."""
-        references = spd.whiteners(self._without_colour(self.mean)) if grey and not self.grey else self._whiteners
-        regions = region_covariances(as_grey(window) if grey else window, shifts.cells, self._ridge)
-        parts = spd.distances_from(references, regions, shifts.chosen, tolerance=_DISTANCE_TOLERANCE)
-        return np.asarray(parts.mean(axis=1)).reshape(len(shifts.ys), len(shifts.xs))
+    def without_colour(self) -> "PartModel":
+        """The model that the same views would have given in grey."""
+        ridge = self._ridge * np.eye(7)
+        views = _TO_GREY @ (self.mean[None] - ridge) @ _TO_GREY.T + ridge
+        return PartModel(views, grey=True, memory=self._memory, ridge=self._ridge)
 
-    def add(self, view: Array, first_share: float) -> None:
+    def distances(self, window: Array, shifts: Shifts) -> Array:
+        """The mean over the parts of the affine-invariant distance, at each place."""
+        regions = region_covariances(as_grey(window) if self.grey else window, shifts.cells, self._ridge)
+        parts = spd.distances_from(self._whiteners, regions, shifts.chosen, tolerance=_DISTANCE_TOLERANCE)
+        return np.asarray(parts.mean(axis=1)).reshape(len(shifts.steps), -1)
+
+    def add(self, window: Array, shifts: Shifts, first_share: float) -> None:
         """Views count inversely to their distance from the model (Porikli, Tuzel and Meer, 2006)."""
+        view = part_covariances(as_grey(window) if self.grey else window, shifts, self._ridge)
         self._recent.append(view)
         views = np.array([self._first, *self._recent])
         packed = spd.pack(views[1:])
@@ -93,10 +99,6 @@ class PartModel:
     def _set_mean(self, mean: Array) -> None:
         self.mean = mean
         self._whiteners = spd.whiteners(mean)
-
-    def _without_colour(self, covariances: Array) -> Array:
-        ridge = self._ridge * np.eye(7)
-        return np.asarray(_TO_GREY @ (covariances - ridge) @ _TO_GREY.T + ridge)
 
 
 def part_covariances(window: Array, shifts: Shifts, ridge: float) -> Array:
