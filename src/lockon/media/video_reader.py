@@ -65,7 +65,7 @@ class VideoReader:
         self._container.close()
 
     def _timed(self) -> Iterator[tuple[av.VideoFrame, float]]:
-        """Each picture with its time, which never falls, and gains one period where timestamps are absent or restart."""
+        """Each picture with its time, which never falls, and gains a period if timestamps are absent or restart."""
         period, origin, count = 1 / self.fps, None, 0
         time = -period
         for picture in self._decoded():
