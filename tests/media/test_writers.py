@@ -93,7 +93,7 @@ def test_drawing_shows_heat_and_box_and_spares_the_frame():
     assert (lost[50:] == 90).all()
     assert (frame.rgb == 90).all()
     region = thresholded_region(frame, SURFACE)
-    assert region[0, 315, 0] < region[0, 325, 0] == 90
+    assert region[9, 315, 0] < region[9, 325, 0] == 90 < region[9, 320, 0]
 
 
 def test_figures_stay_bounded_and_replace_only_figures(tmp_path):

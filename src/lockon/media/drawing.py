@@ -15,6 +15,7 @@ Colour = tuple[int, int, int]
 REGION_THRESHOLD = 0.5  # probability from which a point belongs to a target
 _STATE_COLOURS = {State.SEARCHING: (255, 196, 48), State.TRACKING: (64, 230, 120), State.LOST: (255, 104, 96)}
 _INK = (16, 18, 22)
+_OUTLINE = (255, 255, 255)  # without it, a dark target's region looks like its darkened surroundings
 _HEAT_OPACITY = 0.6  # at probability 1
 _OUTSIDE_BRIGHTNESS = 0.25  # of what lies outside a target's region
 _TRAIL_TIME = 2.0  # seconds
@@ -63,7 +64,9 @@ def heat_map(frame: Frame, surface: Array) -> Array:
 def thresholded_region(frame: Frame, surface: Array) -> Array:
     """The frame, darkened wherever the probability is below `REGION_THRESHOLD`."""
     inside = _spread(surface, frame) >= REGION_THRESHOLD
-    return np.where(inside[..., None], frame.rgb, cv2.convertScaleAbs(frame.rgb, alpha=_OUTSIDE_BRIGHTNESS))
+    picture = np.where(inside[..., None], frame.rgb, cv2.convertScaleAbs(frame.rgb, alpha=_OUTSIDE_BRIGHTNESS))
+    outlines, _ = cv2.findContours(inside.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(picture, outlines, -1, _OUTLINE)
 
 
 def draw_candidate(picture: Array, candidate: Candidate) -> None:
