@@ -10,6 +10,7 @@ _ROWS, _COLUMNS = np.tril_indices(SIZE)
 _PLACES = np.zeros((SIZE, SIZE), np.intp)
 _PLACES[_ROWS, _COLUMNS] = _PLACES[_COLUMNS, _ROWS] = np.arange(PACKED)
 _STRETCH = np.where(_ROWS == _COLUMNS, 1, np.sqrt(2))
+_PROGRESS, _BACK_OFF = 0.8, 0.7  # a round that shrinks the gradient less than this has overshot; the step is cut so
 
 
 def pack(matrices: Array) -> Array:
@@ -56,7 +57,7 @@ def intrinsic_mean(
     """The M that minimises Σ w ρ²(M, C) over the first axis of `matrices`, (n, ..., 7, 7).
 
     `weights` is (n,) or (n, ...), of any sum. From `start`, or else the arithmetic mean, M = L Lᵀ moves to
-    L exp(ν J) Lᵀ, where J = Σ w log(L⁻¹ C L⁻ᵀ), until ‖J‖ < `tolerance`. The step ν halves whenever ‖J‖ fails to fall.
+    L exp(ν J) Lᵀ, where J = Σ w log(L⁻¹ C L⁻ᵀ), until ‖J‖ < `tolerance`. The step ν starts at 1.
     """
     shares = np.ones(len(matrices)) if weights is None else np.asarray(weights, float)
     shares = (shares / shares.sum(axis=0)).reshape(shares.shape + (1,) * (matrices.ndim - shares.ndim))
@@ -69,7 +70,9 @@ def intrinsic_mean(
         length = np.linalg.norm(direction, axis=(-2, -1)).max()
         if length < tolerance:
             break
-        step, previous = step * (0.95 if length < previous else 0.5) if previous < np.inf else step, length
+        if length > _PROGRESS * previous:
+            step *= _BACK_OFF
+        previous = length
         values, vectors = np.linalg.eigh(direction)
         half = root @ (vectors * np.exp(step * values / 2)[..., None, :])
         mean = half @ half.mT

@@ -1,4 +1,4 @@
-"""Logarithms and generalised eigenvalues of many 7×7 covariance matrices at once.
+"""Logarithms of, and distances between, many 7×7 covariance matrices at once.
 
 Matrices come packed, as rows that start with the lower triangle in `numpy.tril_indices(7)` order. Each is factored
 as L Lᵀ in float64, then the columns of L are rotated until they are orthogonal (one-sided Jacobi), which leaves
@@ -53,7 +53,7 @@ def packed_logarithms(matrices: Array, logarithms: Array) -> None:
 
 @kernel
 def whitened_log_norms(matrices: Array, chosen: Array, whiteners: Array, cosine: float, norms: Array) -> None:
-    """Write ‖log W C Wᵀ‖ for each C = `matrices[chosen[n]]`, with the packed triangular `whiteners` W taken in rotation.
+    """Write ‖log W C Wᵀ‖ for each C = `matrices[chosen[n]]`, with the packed triangular `whiteners` W in turn.
 
     Columns count as orthogonal within `cosine`; a norm's error is about its square.
     """

@@ -55,7 +55,7 @@ class CovarianceTracker(Tracker):
         checked = [(frame, checked_box(box, frame.width, frame.height)) for frame, box in framed]
         result = self.init(*checked[-1], time=time)
         self._model = self._model_of([self._grid.window(frame, box, self._in_place) for frame, box in checked])
-        self._usual_nearest, self._usual_surroundings = self._levels(*checked[-1], self._model)
+        self._model.usual = self._levels(*checked[-1], self._model)
         return result
 
     def _start(self, frame: Frame, box: Box) -> None:
@@ -69,7 +69,7 @@ class CovarianceTracker(Tracker):
         self._model = self._model_of([self._grid.window(frame, box, self._in_place)])
         self._night_model: PartModel | None = None
         self._unlearned_for = 0.0
-        self._usual_nearest, self._usual_surroundings = self._levels(frame, box, self._model)
+        self._model.usual = self._levels(frame, box, self._model)
 
     def _locate(self, frame: Frame, expected: Box) -> Match:
         window = self._grid.window(frame, expected, self._coarse)
@@ -79,7 +79,7 @@ class CovarianceTracker(Tracker):
         box, _ = self._centred(frame, box, model)
         box = self._resized(frame, box, model)
         box, nearest = self._centred(frame, box, model)
-        return Match(box, self._confidence(nearest, float(np.median(distances))))
+        return Match(box, self._confidence(model, nearest, float(np.median(distances))))
 
     def _learn(self, frame: Frame, match: Match, elapsed: float) -> None:
         self._unlearned_for += elapsed
@@ -88,17 +88,16 @@ class CovarianceTracker(Tracker):
         self._unlearned_for = 0.0
         window = self._grid.window(frame, match.box, self._in_place)
         model = self._model_for(window)
-        nearest, surroundings = self._levels(frame, match.box, model)
+        levels = self._levels(frame, match.box, model)
         gain = 1 - math.exp(-self.settings.learn_every / self.settings.level_memory)
-        self._usual_nearest += gain * (nearest - self._usual_nearest)
-        self._usual_surroundings += gain * (surroundings - self._usual_surroundings)
+        model.usual = levels if model.usual is None else model.usual + gain * (levels - model.usual)
         model.add(window, self._in_place, self.settings.first_share)
         self._night_model = None if model is self._model else model
 
-    def _levels(self, frame: Frame, box: Box, model: PartModel) -> tuple[float, float]:
+    def _levels(self, frame: Frame, box: Box, model: PartModel) -> Array:
         """The distance at `box`, and the median one around it."""
         distances = model.distances(self._grid.window(frame, box, self._sparse), self._sparse)
-        return float(distances.flat[distances.size // 2]), float(np.median(distances))
+        return np.array([distances.flat[distances.size // 2], np.median(distances)])
 
     def _model_for(self, window: Array) -> PartModel:
         """While a colour picture is grey, as from a camera in night mode, a grey copy of the model stands in."""
@@ -109,8 +108,9 @@ class CovarianceTracker(Tracker):
     def _model_of(self, windows: list[Array]) -> PartModel:
         ridge, grey = self.settings.ridge, all(map(is_grey, windows))
         views = [part_covariances(as_grey(window) if grey else window, self._in_place, ridge) for window in windows]
+        covariances, tints = map(np.array, zip(*views, strict=True))
         memory = max(round(self.settings.memory / self.settings.learn_every), 1)
-        return PartModel(np.array(views), grey=grey, memory=memory, ridge=ridge)
+        return PartModel(covariances, tints.mean(axis=0), grey=grey, memory=memory, ridge=ridge)
 
     def _centred(self, frame: Frame, box: Box, model: PartModel) -> tuple[Box, float]:
         """`box` moved to the best place within a resampled pixel or so, and the distance there."""
@@ -134,10 +134,10 @@ class CovarianceTracker(Tracker):
             _offset(distances[row], column) * stride * across, _offset(distances[:, column], row) * stride * down
         )
 
-    def _confidence(self, nearest: float, surroundings: float) -> float:
+    def _confidence(self, model: PartModel, nearest: float, surroundings: float) -> float:
         """Distances have no absolute scale, so a match's lead over its surroundings is set against the usual lead."""
-        usual = self._usual_surroundings
-        usual_lead = min(max(usual - self._usual_nearest, _LEAST_LEAD * usual), _MOST_LEAD * usual)
+        usual_nearest, usual = (surroundings, surroundings) if model.usual is None else model.usual
+        usual_lead = min(max(usual - usual_nearest, _LEAST_LEAD * usual), _MOST_LEAD * usual)
         lead = (min(surroundings, usual) - nearest) / max(usual_lead, _FEATURELESS)
         return float(np.interp(lead, (0, self.settings.hold_lead, self.settings.trust_lead, 1), (0, HOLD, TRUST, 1)))
 
