@@ -25,9 +25,10 @@ class Trajectory:
         self.box = self.box.carried(motion).shifted(self.velocity[0] * elapsed, self.velocity[1] * elapsed)
         return self.box
 
-    def correct(self, seen: Box, elapsed: float) -> None:
+    def correct(self, seen: Box, elapsed: float, trust: float = 1.0) -> None:
+        """Move to `seen`. `trust`, in 0..1, is how far the surprise should change the velocity."""
         span = max(self._unseen_for, elapsed)
-        gain = (1 - math.exp(-span / _VELOCITY_MEMORY)) / span
+        gain = trust * (1 - math.exp(-span / _VELOCITY_MEMORY)) / span
         (x, y), (expected_x, expected_y) = seen.centre, self.box.centre
         self.velocity = (self.velocity[0] + gain * (x - expected_x), self.velocity[1] + gain * (y - expected_y))
         self.box = seen

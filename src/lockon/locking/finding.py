@@ -1,0 +1,29 @@
+"""What a rule for locking on says about one frame."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from lockon.arrays import Array
+from lockon.frame import Frame
+from lockon.result import Candidate
+
+
+@dataclass(frozen=True)
+class Finding:
+    candidates: tuple[Candidate, ...] = ()
+    lock: Candidate | None = None
+    """The one that is meant, once that is clear."""
+
+    @property
+    def surface(self) -> Array | None:
+        """The candidates' surfaces in one heat map."""
+        surfaces = [candidate.surface for candidate in self.candidates if candidate.surface is not None]
+        return np.maximum.reduce(surfaces) if surfaces else None
+
+
+class Rule(Protocol):
+    def update(self, frame: Frame, motion: Array, elapsed: float) -> Finding:
+        """Take the next frame, with the camera's 3×3 motion and the seconds since the previous one."""
+        ...
