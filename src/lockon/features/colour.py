@@ -82,13 +82,13 @@ def part_histograms(bins: Array, x: float, y: float, w: float, h: float, grid: i
         centre_y = y + h * ((index // grid + 0.5) / grid - 0.5) - 0.5
         for row in range(max(math.ceil(centre_y - down), 0), min(math.floor(centre_y + down) + 1, bins.shape[0])):
             dy = np.float32(row - centre_y)
-            room = max(1.0 - (dy / down) ** 2, 0.0)
+            room = max(1.0 - ((row - centre_y) / down) ** 2, 0.0)
             half = across * math.sqrt(room)
             first, last = max(math.ceil(centre_x - half), 0), min(math.floor(centre_x + half) + 1, bins.shape[1])
             for column in range(first, last):
                 dx = np.float32(column - centre_x)
-                weight = np.float32(max(room - (dx / across) ** 2, 0.0))
-                total += weight
+                weight = np.float32(max(room - ((column - centre_x) / across) ** 2, 0.0))
+                total += float(weight)
                 for cue in range(3):
                     found = bins[row, np.uint64(column), cue]
                     part[found, 0] += weight

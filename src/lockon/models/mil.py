@@ -81,7 +81,7 @@ class MILModel:
 def fit_mil(
     bags: Sequence[Array],
     labels: ArrayLike,
-    settings: MILSettings = MILSettings(),  # noqa: B008  (frozen)
+    settings: MILSettings = MILSettings(),
     *,
     start: MILModel | None = None,
 ) -> MILModel:

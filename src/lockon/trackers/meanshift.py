@@ -46,8 +46,8 @@ class MeanShiftSettings:
     stiffness: float = 0.1  # share of the way back to the first shape at each resize, or thin boxes creep wider
     memory: float = 1.0  # seconds over which the model follows the target's look
     anchor: float = 0.35  # share of the model that stays as first seen, against drift
-    chance: float = 0.35  # the cosine that background typically reaches: confidence 0
-    certain: float = 0.85  # the cosine that the target typically reaches: confidence 1
+    chance: float = 0.4  # the cosine that background typically reaches: confidence 0
+    certain: float = 0.87  # the cosine that the target typically reaches: confidence 1
 
     def __post_init__(self) -> None:
         rules = {
@@ -180,7 +180,7 @@ class MeanShiftTracker(Tracker):
         return fit
 
     def _find_size(self, view: _View, fit: _Fit, template: Array, confidence: float) -> _Pose:
-        """Move part of the way to the best size, and a smaller part of the way to the best shape: less when in doubt."""
+        """Move part of the way to the best size, and a smaller part to the best shape: less when in doubt."""
         pose, step = fit.pose, self.settings.scale_step
 
         def resized(size: float, shape: float) -> _Pose:
