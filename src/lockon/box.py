@@ -82,6 +82,13 @@ def checked_box(values: BoxLike, width: int, height: int) -> Box:
     return inside
 
 
+def enclosing(boxes: ArrayLike) -> Box:
+    """The smallest box that holds all of `boxes`, of shape (n, 4)."""
+    rows = np.asarray(boxes, float)
+    (left, top), (right, bottom) = rows[:, :2].min(axis=0), (rows[:, :2] + rows[:, 2:]).max(axis=0)
+    return Box(float(left), float(top), float(right - left), float(bottom - top))
+
+
 def common_area(first: ArrayLike, second: ArrayLike) -> Array:
     """The area shared by boxes of shape (..., 4), broadcast against each other."""
     a, b = np.asarray(first, float), np.asarray(second, float)

@@ -48,7 +48,7 @@ class Frame:
         return _as_rgb(patch)
 
     def reduced(self, area: int) -> Array:
-        """The whole picture in RGB with about `area` pixels, or as it is if it has fewer. Cached: do not write to it."""
+        """The whole picture in RGB with at most about `area` pixels. Cached: do not write to it."""
         if area not in self._reduced:
             factor = math.sqrt(area / (self.width * self.height))
             size = max(round(self.width * factor), 1), max(round(self.height * factor), 1)

@@ -43,16 +43,18 @@ def localize(
     *,
     patches: Sequence[tuple[int, int]] = (),
     background: str | PathLike[str] | FrameLike | None = None,
+    published: bool = False,
     start: int = 0,
     end: int | None = None,
     fps: float = DEFAULT_FPS,
 ) -> Iterator[Result]:
     """Find every persistent target. Each result's `candidates` have an id, a box and a probability surface.
 
-    `patches` are the widths and heights to look for; by default, several. `background` shows the scene empty, for a
-    still camera. The rest is as for `track`.
+    `patches` are the widths and heights to describe; by default, small parts that suit any size. `background` shows
+    the scene empty, for a still camera. `published` uses the paper's rule in place of ours. The rest is as for `track`.
     """
-    return _run(localizing_step(patches=patches, background=background, fps=fps), _frames(source, start, end, fps))
+    step = localizing_step(patches=patches, background=background, published=published, fps=fps)
+    return _run(step, _frames(source, start, end, fps))
 
 
 def tracking_step(*, box: BoxLike | None, tracker: str | Tracker, fps: float) -> Step:
@@ -64,13 +66,17 @@ def tracking_step(*, box: BoxLike | None, tracker: str | Tracker, fps: float) ->
 
 
 def localizing_step(
-    *, patches: Sequence[tuple[int, int]], background: str | PathLike[str] | FrameLike | None, fps: float
+    *,
+    patches: Sequence[tuple[int, int]],
+    background: str | PathLike[str] | FrameLike | None,
+    published: bool,
+    fps: float,
 ) -> Step:
     """What `localize` does to each frame."""
     from lockon.locking.localizer import Localizer  # tracking from a box never loads the learner
 
     empty_scene = read_image(background) if isinstance(background, str | PathLike) else background
-    return Localizer(patches=patches, background=empty_scene, fps=fps).update
+    return Localizer(patches=patches, background=empty_scene, published=published, fps=fps).update
 
 
 def _run(step: Step, frames: Iterable[Frame]) -> Iterator[Result]:

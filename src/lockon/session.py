@@ -1,5 +1,6 @@
 """The one state machine behind every front end: searching, then tracking or lost."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING
@@ -15,20 +16,28 @@ from lockon.trackers import DEFAULT_TRACKER, create_tracker
 from lockon.trackers.base import Tracker
 
 if TYPE_CHECKING:
-    from lockon.locking.search import Search
+    from lockon.locking.finding import Rule
 
 
 class Session:
     """Give it each frame in turn: it locks on to whoever the camera follows, and tracks them.
 
     `tracker` is a name or a tracker. `fps` sets the time between frames that come without one.
+    `rule` makes the rule that decides when to lock, for comparing others with the default.
     """
 
-    def __init__(self, *, tracker: str | Tracker = DEFAULT_TRACKER, fps: float = DEFAULT_FPS) -> None:
+    def __init__(
+        self,
+        *,
+        tracker: str | Tracker = DEFAULT_TRACKER,
+        fps: float = DEFAULT_FPS,
+        rule: "Callable[[], Rule] | None" = None,
+    ) -> None:
+        self._new_search = rule or _default_search
         self._tracker = create_tracker(tracker, fps=fps) if isinstance(tracker, str) else tracker
         self._clock = Clock(fps)
         self._camera = CameraMotion()
-        self._search: Search | None = None
+        self._search: Rule | None = None
         self._locked = False
         self._frame: Frame | None = None
         self._first_box: BoxLike | None = None
@@ -65,9 +74,7 @@ class Session:
 
     def _keep_searching(self, frame: Frame, motion: Array) -> Result:
         if self._search is None:
-            from lockon.locking.search import Search  # not needed, and so not loaded, when a box is given
-
-            self._search = Search()
+            self._search = self._new_search()
         finding = self._search.update(frame, motion, self._clock.elapsed)
         if finding.lock is not None:
             return replace(self._lock(frame, finding.lock.box), confidence=finding.lock.probability)
@@ -85,3 +92,9 @@ class Session:
         if wanted not in boxes:
             raise UsageError(f"there is no candidate {wanted}; the latest frame has {sorted(boxes) or 'none'}")
         return boxes[wanted]
+
+
+def _default_search() -> "Rule":
+    from lockon.locking.search import Search  # not needed, and so not loaded, when a box is given
+
+    return Search()

@@ -16,11 +16,12 @@ def localize(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for targets.csv and figures/.")],
     patch: Annotated[
         list[str] | None,
-        typer.Option(metavar="WxH", help="A target's size in pixels; repeatable. By default, several."),
+        typer.Option(metavar="WxH", help="The patch size in pixels; repeatable. By default, any target size works."),
     ] = None,
     background: Annotated[
         Path | None, typer.Option(metavar="IMAGE", help="The scene with nobody in it, for a still camera.")
     ] = None,
+    published: Annotated[bool, typer.Option("--published", help="Use the paper's rule, as a baseline.")] = False,
     start: Start = 0,
     end: End = None,
     fps: Fps = DEFAULT_FPS,
@@ -36,7 +37,9 @@ def localize(
 
     table, folder = out / "targets.csv", out / "figures"
     check_outputs([table, folder], [path for path in (Path(source), background) if path])
-    step = localizing_step(patches=[_parse_size(text) for text in patch or ()], background=background, fps=fps)
+    step = localizing_step(
+        patches=[_parse_size(text) for text in patch or ()], background=background, published=published, fps=fps
+    )
     set_threads(threads)
     tally = Tally()
     with (

@@ -77,4 +77,4 @@ def _spread_corners(grey: Array) -> Array:
     cells = strength.reshape(rows, cell_h, columns, cell_w).swapaxes(1, 2).reshape(rows * columns, -1)
     best, cell = cells.argmax(axis=1), np.arange(rows * columns)
     x, y = cell % columns * cell_w + best % cell_w, cell // columns * cell_h + best // cell_w
-    return (2 * (np.column_stack([x, y]) + margin))[cells[cell, best] > _MIN_CORNER].astype(np.float32)
+    return np.asarray(2 * (np.column_stack([x, y])[cells[cell, best] > _MIN_CORNER] + margin), np.float32)

@@ -55,7 +55,7 @@ class Movement:
         kept = stats[:, 4] >= self.min_area
         kept[0] = False
         renumbered = (np.cumsum(kept) * kept).astype(np.int32)
-        return renumbered.take(labels), stats[kept, :4].astype(float), stats[kept, 4]
+        return renumbered.take(np.asarray(labels, np.int32)), stats[kept, :4].astype(float), stats[kept, 4]
 
     def outline(self, blobs: list[int]) -> Box:
         """The box around some blobs, less the stray pixels on each side."""
@@ -168,17 +168,17 @@ def _vote(
     past: Array, gain: float, low: Array, high: Array, contrast: int, seen: Array, changed: Array, displaced: Array
 ) -> None:
     """Add one reference's votes, and note the colour that each changed pixel used to have."""
-    fixed_gain = np.int32(gain * 256)
+    fixed_gain = int(gain * 256)
     for y in range(seen.shape[0]):
         for x in range(seen.shape[1]):
             if past[y, x, 3] != 255:
                 continue
             worst = 0
             for channel in range(3):
-                value = min((np.int32(past[y, x, channel]) * fixed_gain) >> 8, 255)
-                worst = max(worst, np.int32(low[y, x, channel]) - value, value - np.int32(high[y, x, channel]))
+                value = min((past[y, x, channel] * fixed_gain) >> 8, 255)
+                worst = max(worst, low[y, x, channel] - value, value - high[y, x, channel])
             seen[y, x] += 1
             if worst > contrast:
                 changed[y, x] += 1
                 for channel in range(3):
-                    displaced[y, x, channel] = min((np.int32(past[y, x, channel]) * fixed_gain) >> 8, 255)
+                    displaced[y, x, channel] = min((past[y, x, channel] * fixed_gain) >> 8, 255)

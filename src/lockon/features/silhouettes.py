@@ -3,7 +3,6 @@
 Differencing marks the place that a mover has just left, and misses the plain interior of a slow one.
 """
 
-import cv2
 import numpy as np
 
 from lockon.arrays import Array

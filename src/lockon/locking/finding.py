@@ -13,14 +13,21 @@ from lockon.result import Candidate
 @dataclass(frozen=True)
 class Finding:
     candidates: tuple[Candidate, ...] = ()
+    """Whoever may be meant, each with the probability that they are."""
+    targets: tuple[Candidate, ...] = ()
+    """Whoever has been in view all along, each with the peak of their surface."""
     lock: Candidate | None = None
     """The one that is meant, once that is clear."""
 
     @property
     def surface(self) -> Array | None:
-        """The candidates' surfaces in one heat map."""
-        surfaces = [candidate.surface for candidate in self.candidates if candidate.surface is not None]
-        return np.maximum.reduce(surfaces) if surfaces else None
+        return heat_map(self.candidates)
+
+
+def heat_map(candidates: tuple[Candidate, ...]) -> Array | None:
+    """The candidates' surfaces in one."""
+    surfaces = [candidate.surface for candidate in candidates if candidate.surface is not None]
+    return np.maximum.reduce(surfaces) if surfaces else None
 
 
 class Rule(Protocol):

@@ -6,7 +6,7 @@ from lockon.clock import DEFAULT_FPS, Clock
 from lockon.errors import UsageError
 from lockon.features.camera_motion import CameraMotion
 from lockon.frame import FrameLike, as_frame
-from lockon.locking.finding import Rule
+from lockon.locking.finding import Rule, heat_map
 from lockon.locking.patches import Size
 from lockon.locking.published import PublishedRule
 from lockon.locking.search import Search
@@ -39,9 +39,9 @@ class Localizer:
         if self._clock.index < 0:
             self._check_sizes(frame.width, frame.height)
         self._clock.tick(frame.time if time is None else time, frame.index)
-        finding = self._rule.update(frame, self._camera.update(frame), self._clock.elapsed)
+        targets = self._rule.update(frame, self._camera.update(frame), self._clock.elapsed).targets
         return Result(
-            self._clock.index, self._clock.time, State.SEARCHING, candidates=finding.candidates, surface=finding.surface
+            self._clock.index, self._clock.time, State.SEARCHING, candidates=targets, surface=heat_map(targets)
         )
 
     def _check_sizes(self, width: int, height: int) -> None:

@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 
 from lockon.arrays import Array
+from lockon.box import common_area, enclosing
 from lockon.features.movers import Movers, MoverSettings
 from lockon.frame import Frame
-from lockon.locking.finding import Finding
+from lockon.locking.finding import Finding, heat_map
 from lockon.locking.patches import PatchLattice, Size, reduced_sizes
 from lockon.models.mil import MILModel, MILSettings, fit_mil
 from lockon.result import Candidate
@@ -32,8 +33,11 @@ class PublishedSettings:
     """Seconds between bag pairs."""
     bag_size: int = 80
     max_targets: int = 4
-    min_gain: float = 0.1
-    """Log likelihood per bag by which a model must beat a coin toss; below it there is no target left."""
+    min_gain: float = 2.5
+    """How much likelier, in log units, the label "target" must be for a positive bag than for a negative one.
+
+    Below it there is no target left. The plain likelihood will not do, since it depends on the make-up of the bags.
+    """
     absence: float = 0.5
     """Seconds without a single instance after which a target has left, for good."""
 
@@ -49,7 +53,9 @@ def learn_targets(
         model = fit_mil(bags, labels, settings.mil)
         remaining = [_without(bag, model, settings) for bag in positives]
         in_every_bag = all(len(after) < len(before) for after, before in zip(remaining, positives, strict=True))
-        if not in_every_bag or model.log_likelihood(bags, labels).mean() < math.log(0.5) + settings.min_gain:
+        as_target = model.log_likelihood(bags, [1] * len(bags))
+        gain = as_target[: len(positives)].mean() - as_target[len(positives) :].mean()
+        if not in_every_bag or gain < settings.min_gain:
             break
         models.append(model)
         positives = remaining
@@ -58,6 +64,19 @@ def learn_targets(
 
 def _without(bag: Array, model: MILModel, settings: PublishedSettings) -> Array:
     return np.asarray(bag[model.instance_probabilities(bag) <= settings.removal])
+
+
+def _joined(candidates: list[Candidate]) -> tuple[Candidate, ...]:
+    """Regions that touch, as one target: a coat and a pair of trousers are often learned one after the other."""
+    wholes: list[Candidate] = []
+    for part in candidates:
+        place = next((i for i, whole in enumerate(wholes) if common_area(whole.box.grown(1.1), part.box)), None)
+        if place is None:
+            wholes.append(part)
+        else:
+            whole = wholes[place]
+            wholes[place] = replace(whole, box=enclosing([whole.box, part.box]), surface=heat_map((whole, part)))
+    return tuple(wholes)
 
 
 @dataclass
@@ -95,8 +114,9 @@ class PublishedRule:
             if (box := lattice.region(surface)) is not None:
                 box = box.scaled(1 / movement.scale).clipped(frame.width, frame.height)
                 candidates.append(Candidate(target.id, box, float(surface.max()), surface))
-        alone = len(self._targets) == len(candidates) == 1
-        return Finding(tuple(candidates), candidates[0] if alone else None)
+        distinct = _joined(candidates)
+        alone = len(distinct) == 1 and len(candidates) == len(self._targets)
+        return Finding(distinct, distinct, distinct[0] if alone else None)
 
     def _bags(self, lattice: PatchLattice, mask: Array, sizes: Sequence[Size]) -> tuple[Array, Array]:
         if self._background is not None:

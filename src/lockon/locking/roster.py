@@ -6,7 +6,7 @@ from itertools import combinations, count
 import numpy as np
 
 from lockon.arrays import Array
-from lockon.box import Box, common_area, iou
+from lockon.box import Box, common_area, enclosing, iou
 from lockon.features.movers import Movement
 from lockon.locking.contender import Contender
 from lockon.locking.patches import PatchLattice
@@ -16,6 +16,7 @@ _MAX_CONTENDERS = 12  # bounds the cost of a frame
 _OPENING = 1.0  # seconds: whoever is seen this early was there when the follow began
 _TOUCH = 0.25  # share of the smaller box that must overlap for a blob to be a mover's
 _PART = 0.3  # a blob with less than this share of a mover's mass is a fragment of it, not the whole
+_MINOR = 0.1  # share of the largest mover's mass below which another is taken for clutter
 _LOOKS = 0.6  # weight of appearance beside overlap when blobs are handed out
 _MAX_PAUSE = 2.0  # seconds that a mover may go unseen
 _MAX_HUDDLE = 1.5  # seconds that two boxes may coincide before they count as one mover
@@ -49,6 +50,21 @@ class Roster:
         self._drop_departed(width, height)
         self._merge_doubles()
         self._admit(sorted(free, key=lambda blob: -masses[blob]), boxes, masses, width, height)
+
+        if self.age > 2 * _OPENING and not self.persistent():
+            self._start_over()
+
+    def persistent(self) -> list[Contender]:
+        """Those of some size who have been in view since the follow began."""
+        settled = [contender for contender in self.contenders if contender.age >= _OPENING / 2]
+        largest = max((contender.mass for contender in settled), default=0.0)
+        return [c for c in settled if self.age >= _OPENING and c.origin > 0.5 and c.mass > _MINOR * largest]
+
+    def _start_over(self) -> None:
+        """All have left: the follow begins again with whoever is in view."""
+        self.age, self._to_opening_view = 0.0, np.eye(3)
+        for contender in self.contenders:
+            contender.origin = 1.0
 
     def _hand_out(self, boxes: Array, masses: Array, shares: Array) -> dict[int, list[Contender]]:
         """Give each mover its main blob: one each as far as they go round, and shared otherwise."""
@@ -127,11 +143,6 @@ def _areas(boxes: Array) -> Array:
     return np.asarray(boxes[..., 2] * boxes[..., 3])
 
 
-def _union(boxes: Array) -> Box:
-    (left, top), (right, bottom) = boxes[:, :2].min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0)
-    return Box(float(left), float(top), float(right - left), float(bottom - top))
-
-
 def _reach(contender: Contender) -> Box:
     """Where it could be: further from its prediction the longer it has been hidden."""
     doubt = min(contender.unseen_for + contender.crowded_for, 1.0)
@@ -141,7 +152,7 @@ def _reach(contender: Contender) -> Box:
 
 def _fragments(group: list[Contender], main: int, free: set[int], boxes: Array, masses: Array) -> list[int]:
     """The unclaimed blobs that are parts of the group's members: inside their boxes, but not a body beside `main`."""
-    outline = _union(np.array([contender.box for contender in group])).grown(1.2)
+    outline = enclosing([contender.box for contender in group]).grown(1.2)
     inside = common_area(outline, boxes) > 0.6 * _areas(boxes)
     left, top, width, height = boxes[main]
     shared_x = np.minimum(boxes[:, 0] + boxes[:, 2], left + width) - np.maximum(boxes[:, 0], left)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _FIT_SPACING = 0.2  # seconds between a mover's bags
 _FITS_PER_FRAME = 2
 _MIN_FOLLOW = 1.2  # seconds before any lock
 _MIN_LEAD = 0.4  # seconds for which the favourite must have been the only one
+_WORTH_SHOWING = 0.05
 _CERTAIN = 0.9
 _NOBODY = 300.0  # the weight of "none of these"
 _LATECOMER = 0.01  # the weight of somebody who has just entered, beside one who was there from the start
@@ -54,10 +56,17 @@ class Search:
                 contender.surface,
             )
             for contender, probability in probabilities.items()
-            if probability > 0.05
         }
         chosen = self._decide(probabilities, elapsed)
-        return Finding(tuple(candidates.values()), None if chosen is None else candidates[chosen])
+        return Finding(
+            tuple(candidate for candidate in candidates.values() if candidate.probability > _WORTH_SHOWING),
+            tuple(
+                replace(candidates[c], probability=float(c.surface.max()))
+                for c in self._roster.persistent()
+                if c.surface is not None
+            ),
+            None if chosen is None else candidates[chosen],
+        )
 
     def _learn(self, movement: Movement, lattice: PatchLattice) -> None:
         due = [c for c in self._roster.contenders if c.alone_for and not c.unseen_for and c.since_fit >= _FIT_SPACING]
