@@ -13,7 +13,7 @@ _CLASSES = {
     "meanshift": ("meanshift", "MeanShiftTracker"),
 }
 TRACKER_NAMES = tuple(_CLASSES)
-DEFAULT_TRACKER = "covariance"
+DEFAULT_TRACKER = "meanshift"
 
 
 def create_tracker(name: str = DEFAULT_TRACKER, **options: Any) -> "Tracker":
