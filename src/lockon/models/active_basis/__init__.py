@@ -1,0 +1,1 @@
+"""The active-basis model: a sparse, deformable template of Gabor elements."""
