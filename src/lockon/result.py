@@ -24,6 +24,14 @@ class Candidate:
     """The probability that a patch centred on each point shows this candidate: a coarse grid over the whole frame."""
 
 
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """A deformed template, ready to draw."""
+
+    strokes: Array
+    """(n, 5): x0, y0, x1, y1 in pixels of the frame, and a strength in 0..1."""
+
+
 @dataclass(frozen=True)
 class Result:
     """`box` is `None` unless tracking, and `candidates` is empty unless searching."""
@@ -36,3 +44,5 @@ class Result:
     candidates: tuple[Candidate, ...] = ()
     surface: Array | None = field(default=None, repr=False, compare=False)
     """While searching, the heat map: probabilities on a coarse grid that spans the whole frame."""
+    sketch: Sketch | None = field(default=None, repr=False, compare=False)
+    """While the `active-basis` tracker is tracking, its template as it lies on the target."""

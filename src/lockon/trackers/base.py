@@ -13,7 +13,7 @@ from lockon.clock import DEFAULT_FPS, Clock
 from lockon.errors import UsageError
 from lockon.features.camera_motion import CameraMotion
 from lockon.frame import Frame, FrameLike, as_frame
-from lockon.result import Result, State
+from lockon.result import Result, Sketch, State
 from lockon.trackers.trajectory import Trajectory
 
 HOLD = 0.3  # confidence below which a match is not the target
@@ -27,6 +27,7 @@ class Match(NamedTuple):
 
     box: Box
     confidence: float
+    sketch: Sketch | None = None
 
 
 class Tracker(ABC):
@@ -67,7 +68,7 @@ class Tracker(ABC):
         trajectory.correct(match.box, elapsed)
         if match.confidence >= TRUST:
             self._learn(frame, match, elapsed)
-        return self._result(match.box, match.confidence)
+        return self._result(*match)
 
     def score(self, frame: FrameLike, boxes: Iterable[BoxLike]) -> list[Match]:
         """The best match near each box. The tracker is left as it was."""
@@ -120,9 +121,10 @@ class Tracker(ABC):
             raise UsageError("the tracker has no target yet: call init(frame, box) first")
         return self._trajectory
 
-    def _result(self, box: Box | None, confidence: float) -> Result:
+    def _result(self, box: Box | None, confidence: float, sketch: Sketch | None = None) -> Result:
         state = State.LOST if box is None else State.TRACKING
-        return Result(self._clock.index, self._clock.time, state, box, min(max(float(confidence), 0.0), 1.0))
+        confidence = min(max(float(confidence), 0.0), 1.0)
+        return Result(self._clock.index, self._clock.time, state, box, confidence, sketch=sketch)
 
 
 def _in_view(box: Box, frame: Frame) -> bool:

@@ -1,0 +1,139 @@
+"""The Gabor dictionary, and a picture's normalised, saturated responses to it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from lockon.arrays import Array
+from lockon.errors import UsageError
+from lockon.jit import kernel
+
+_NORMALISATION_WINDOW = 31  # pixels over which energy is averaged
+_RELATIVE_FLOOR = 0.01  # of the largest such mean, so that quiet regions are not amplified into edges
+_NOISE_ENERGY = 4.0  # the same in absolute terms, for flat pictures: noise of about 1.4 grey levels
+_CHUNK = 256  # pixels filtered at once, which keeps their neighbourhoods in cache
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    """Wavelets at one `scale` and `orientations` angles kπ/K. Orientation 0 responds to horizontal edges."""
+
+    scale: float = 0.7
+    """The wavelength is 2π times this, in pixels."""
+    orientations: int = 16
+    saturation: float = 6.0
+    """ξ: responses level off here, so that one strong edge cannot outvote the others."""
+
+    def __post_init__(self) -> None:
+        if not (0.4 <= self.scale <= 4 and 2 <= self.orientations <= 64 and 0 < self.saturation < math.inf):
+            raise UsageError("a dictionary needs a scale of 0.4 to 4, 2 to 64 orientations and a positive saturation")
+
+    @property
+    def half(self) -> int:
+        """The radius of a kernel, in pixels."""
+        return round(12 * self.scale)
+
+    @property
+    def angles(self) -> Array:
+        return np.arange(self.orientations) * math.pi / self.orientations
+
+    @cached_property
+    def kernels(self) -> Array:
+        """(K, side, side) complex: even + i·odd, each with zero sum and unit norm."""
+        row, column = np.mgrid[-self.half : self.half + 1, -self.half : self.half + 1]
+        cos, sin = np.cos(self.angles)[:, None, None], np.sin(self.angles)[:, None, None]
+        across, along = (row * cos + column * sin) / self.scale, (column * cos - row * sin) / self.scale
+        envelope = np.exp(-(across**2) / 25 - along**2 / 100) * (row**2 + column**2 <= self.half**2)
+        level = np.average(np.cos(across), axis=(1, 2), weights=envelope, keepdims=True)
+        even, odd = (
+            wave / np.linalg.norm(wave, axis=(1, 2), keepdims=True)
+            for wave in (envelope * (np.cos(across) - level), envelope * np.sin(across))
+        )
+        return np.asarray(even + 1j * odd)
+
+    @cached_property
+    def correlations(self) -> Array:
+        """(K, K, 4·half + 1, 4·half + 1): the four squared inner products of two elements, summed, at each offset."""
+        side = 4 * self.half + 1
+        spectra = np.fft.rfft2(np.stack([self.kernels.real, self.kernels.imag]), (side, side))
+        products = np.fft.irfft2(spectra[:, None, :, None] * spectra[None, :, None, :].conj(), (side, side))
+        return np.asarray(np.fft.fftshift((products**2).sum(axis=(0, 1)), axes=(2, 3)))
+
+    def energies(self, grey: Array) -> Array:
+        """(K, H, W) `float32`: even² + odd² at each pixel, with borders replicated."""
+        height, width = grey.shape
+        # Zero-sum kernels ignore the level; removing it only keeps float32 precise.
+        padded = cv2.copyMakeBorder(grey, *[self.half] * 4, cv2.BORDER_REPLICATE).astype(np.float32) - np.float32(128)
+        rows, columns, even, odd = self._half_disc
+        stride = padded.shape[1]
+        energies = np.empty((self.orientations, height, stride), np.float32)
+        flat = np.append(padded, np.zeros(_CHUNK + stride, np.float32))
+        _filter(flat, self.half * (stride + 1), rows * stride + columns, even, odd, energies.reshape(len(even), -1))
+        return energies[:, :, :width]
+
+    def responses(self, grey: Array) -> Array:
+        """(K, H, W) `float32`: energies over their local mean, saturated by ξ·tanh(r/ξ)."""
+        energies = np.ascontiguousarray(self.energies(grey))
+        local = cv2.blur(energies.mean(axis=0), (_NORMALISATION_WINDOW,) * 2)
+        gains = 1 / (np.maximum(local, max(_RELATIVE_FLOOR * local.max(), _NOISE_ENERGY)) * np.float32(self.saturation))
+        _saturate(energies.reshape(len(energies), -1), gains.astype(np.float32).ravel(), np.float32(self.saturation))
+        return energies
+
+    @cached_property
+    def _half_disc(self) -> tuple[Array, Array, Array, Array]:
+        """Offsets and taps of one half of each kernel, padded to a multiple of four. The other half mirrors it."""
+        rows, columns = np.nonzero(self.kernels[0])
+        first = slice(len(rows) // 2 + 1)
+        rows, columns = rows[first], columns[first]
+        taps = self.kernels[:, rows, columns]
+        taps[:, -1] /= 2  # the centre is its own mirror image
+        spare = (0, -len(rows) % 4)
+        taps = np.pad(taps, ((0, 0), spare))
+        even, odd = (np.ascontiguousarray(part, np.float32) for part in (taps.real, taps.imag))
+        return np.pad(rows - self.half, spare), np.pad(columns - self.half, spare), even, odd
+
+
+@kernel
+def _filter(picture: Array, origin: int, offsets: Array, even: Array, odd: Array, energies: Array) -> None:
+    """Even taps see the sum of two opposite pixels and odd taps their difference, which all orientations share.
+
+    The picture is flat, so that every inner loop runs over one whole chunk whatever its width.
+    """
+    sums, differences = np.empty((len(offsets), _CHUNK), np.float32), np.empty((len(offsets), _CHUNK), np.float32)
+    real, imaginary = np.empty(_CHUNK, np.float32), np.empty(_CHUNK, np.float32)
+    for start in range(0, energies.shape[1], _CHUNK):
+        for tap in range(len(offsets)):
+            here, opposite = picture[origin + start + offsets[tap] :], picture[origin + start - offsets[tap] :]
+            for i in range(_CHUNK):
+                sums[tap, i], differences[tap, i] = here[i] + opposite[i], here[i] - opposite[i]
+        for k in range(len(even)):
+            _weigh(even[k], sums, real)
+            _weigh(odd[k], differences, imaginary)
+            out = energies[k, start : start + _CHUNK]
+            for i in range(len(out)):
+                out[i] = real[i] * real[i] + imaginary[i] * imaginary[i]
+
+
+@kernel
+def _weigh(taps: Array, rows: Array, total: Array) -> None:
+    total[:] = 0
+    for t in range(0, len(taps), 4):
+        a, b, c, d = taps[t], taps[t + 1], taps[t + 2], taps[t + 3]
+        first, second, third, fourth = rows[t], rows[t + 1], rows[t + 2], rows[t + 3]
+        for i in range(_CHUNK):
+            total[i] += a * first[i] + b * second[i] + c * third[i] + d * fourth[i]
+
+
+@kernel
+def _saturate(energies: Array, gains: Array, level: np.float32) -> None:
+    """level · tanh(gain · energy), by Lambert's continued fraction: within 1e-4, and unlike tanh it vectorises."""
+    single = np.float32
+    for plane in energies:
+        for i in range(len(gains)):
+            x = np.minimum(plane[i] * gains[i], single(4.97))
+            s = x * x
+            above = x * (single(135135) + s * (single(17325) + s * (single(378) + s)))
+            plane[i] = level * above / (single(135135) + s * (single(62370) + s * (single(3150) + s * single(28))))
