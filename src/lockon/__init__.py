@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from lockon.box import Box as Box
     from lockon.errors import LockonError as LockonError
     from lockon.features.covariance import log_covariance as log_covariance
+    from lockon.models.active_basis.template import Template as Template
     from lockon.models.mil_estimator import SoftmaxMIL as SoftmaxMIL
     from lockon.pipeline import localize as localize
     from lockon.pipeline import track as track
@@ -26,6 +27,7 @@ _HOMES = {
     "Session": "session",
     "SoftmaxMIL": "models.mil_estimator",
     "State": "result",
+    "Template": "models.active_basis.template",
     "create_tracker": "trackers",
     "localize": "pipeline",
     "log_covariance": "features.covariance",

@@ -9,12 +9,14 @@ import typer
 from lockon.cli.demo import demo
 from lockon.cli.localize import localize
 from lockon.cli.report import WarningHandler, say
+from lockon.cli.template import template
 from lockon.cli.track import track
 from lockon.errors import LockonError, UsageError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (demo, track, localize):
     app.command()(command)
+app.add_typer(template, name="template")
 
 
 def _show_version(asked: bool) -> None:

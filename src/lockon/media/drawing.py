@@ -8,7 +8,7 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box
 from lockon.frame import Frame
-from lockon.result import Candidate, Result, State
+from lockon.result import Candidate, Result, Sketch, State
 
 Colour = tuple[int, int, int]
 
@@ -20,6 +20,10 @@ _HEAT_OPACITY = 0.6  # at probability 1
 _OUTSIDE_BRIGHTNESS = 0.25  # of what lies outside a target's region
 _TRAIL_TIME = 2.0  # seconds
 _PLAIN_SIDE = 360  # pixels of a frame's shorter side at which lines and text have their plain size
+_STROKE = (255, 240, 90)  # of a sketch on a frame
+_FAINTEST_STROKE = 0.45  # strength below which an element has found no edge, and would only hide the target
+_SIDE_PER_STROKE = 100  # a target's side over the width of its strokes
+_SUBPIXEL_BITS = 4
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -39,7 +43,7 @@ class Annotator:
             self._trail.clear()
         else:
             self._draw_trail(picture, result.time, result.box, colour)
-            _draw_box(picture, result.box, f"{result.confidence:.2f}", colour)
+            draw_match(picture, result.box, f"{result.confidence:.2f}", result.sketch)
         _draw_label(picture, f"{result.state.upper()}  {result.time:.1f} s", 0, 0, colour)
         return picture
 
@@ -71,6 +75,29 @@ def thresholded_region(frame: Frame, surface: Array) -> Array:
 
 def draw_candidate(picture: Array, candidate: Candidate) -> None:
     _draw_box(picture, candidate.box, f"#{candidate.id} {candidate.probability:.2f}", _STATE_COLOURS[State.SEARCHING])
+
+
+def draw_match(picture: Array, box: Box, text: str, sketch: Sketch | None) -> None:
+    """A found target: its box, a label, and its deformed sketch if it has one."""
+    if sketch is not None:
+        strong = sketch.strokes[sketch.strokes[:, 4] >= _FAINTEST_STROKE]
+        _draw_strokes(picture, strong, _INK, _STROKE, max(round(box.side / _SIDE_PER_STROKE), 1))
+    _draw_box(picture, box, text, _STATE_COLOURS[State.TRACKING])
+
+
+def sketch_picture(sketch: Sketch, width: int, height: int) -> Array:
+    """The sketch alone: dark bars on white."""
+    picture = np.full((height, width, 3), _OUTLINE, np.uint8)
+    _draw_strokes(picture, sketch.strokes, _OUTLINE, _INK, max(round((width * height) ** 0.5 / _SIDE_PER_STROKE), 1))
+    return picture
+
+
+def _draw_strokes(picture: Array, strokes: Array, weak: Colour, strong: Colour, width: int) -> None:
+    """The strongest are drawn last, on top."""
+    for stroke in strokes[np.argsort(strokes[:, 4], kind="stable")]:
+        x0, y0, x1, y1 = np.rint((stroke[:4] - 0.5) * 2**_SUBPIXEL_BITS).astype(int).tolist()
+        colour = (weak + np.subtract(strong, weak) * stroke[4]).tolist()
+        cv2.line(picture, (x0, y0), (x1, y1), colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
 def _spread(surface: Array, frame: Frame) -> Array:

@@ -80,6 +80,8 @@ def fit_linear(
 
 def fit_kernel(features: Array, labels: Array, *, kernel: str, cost: float, folds: int = 0) -> KernelSVM:
     """As `fit_linear`, with an `rbf`, `polynomial` or `sigmoid` kernel whose width follows the features' spread."""
+    if kernel == "linear" or kernel not in KERNELS:
+        raise UsageError(f"there is no re-scoring kernel {kernel!r}")
     from sklearn.svm import SVC
 
     def fit(samples: Array, positive: Array, weights: Array) -> KernelSVM:
@@ -100,7 +102,7 @@ def _gram(kernel: str, gamma: float, first: Array, second: Array) -> Array:
     if kernel == "rbf":
         lengths = np.square(first).sum(axis=1)[:, None] + np.square(second).sum(axis=1)
         return np.asarray(np.exp(2 * products - gamma * lengths))
-    return np.asarray({"polynomial": lambda p: (p + 1) ** _DEGREE, "sigmoid": np.tanh}[kernel](products))
+    return np.asarray(np.tanh(products) if kernel == "sigmoid" else (products + 1) ** _DEGREE)
 
 
 def _fit_and_calibrate(
