@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 
 from lockon.features.gabor import Dictionary
@@ -16,7 +15,9 @@ def plain_pool(responses):
 
 
 def line_at(row):
-    return DICTIONARY.responses(cv2.line(np.zeros((40, 40), np.uint8), (8, row), (32, row), 255))
+    responses = np.zeros((16, 40, 40), np.float32)
+    responses[0, row, 8:32] = 5
+    return responses
 
 
 def test_pooling_is_the_maximum_over_all_moves():
@@ -46,7 +47,7 @@ def test_one_element_serves_an_edge_that_moves_only_if_it_may_deform():
     free = shared_sketch(pictures, DICTIONARY, SketchSettings(elements=1))
     rigid = shared_sketch(pictures, DICTIONARY, SketchSettings(elements=1, perturbation=Perturbation(0, 0)))
     assert free.deformed[:, 0, 1].tolist() == [18, 22]
-    assert free.means[0] > rigid.means[0]
+    assert (free.means[0], rigid.means[0]) == (5, 2.5)
 
 
 def test_a_blank_picture_gives_no_elements():

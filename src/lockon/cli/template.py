@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lockon.cli.options import Threads
+from lockon.cli.options import Threads, parse_box
 from lockon.cli.report import progress, say
-from lockon.cli.track import _parse_box
 from lockon.errors import SourceError, UsageError
 
 if TYPE_CHECKING:
@@ -42,7 +41,7 @@ def learn(
     check_outputs([out, picture], [*images, *(negatives or ())])
     set_threads(threads)
     learned = Template.learn(
-        _files(images), box=None if box is None else _parse_box(box), negatives=_files(negatives or []), kernel=kernel
+        _files(images), box=None if box is None else parse_box(box), negatives=_files(negatives or []), kernel=kernel
     )
     learned.save(out)
     _write_png(picture, learned.picture())

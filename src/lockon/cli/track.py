@@ -7,10 +7,9 @@ from typing import Annotated
 
 import typer
 
-from lockon.cli.options import End, Fps, SourceArgument, Start, Threads, TrackerName
+from lockon.cli.options import End, Fps, SourceArgument, Start, Threads, TrackerName, parse_box
 from lockon.cli.report import Tally, progress, say
 from lockon.clock import DEFAULT_FPS
-from lockon.errors import UsageError
 from lockon.trackers import DEFAULT_TRACKER
 
 
@@ -40,7 +39,7 @@ def track(
     from lockon.threads import set_threads
 
     check_outputs([path for path in (out, video) if path], [Path(source)])
-    step = tracking_step(box=None if box is None else _parse_box(box), tracker=tracker, fps=fps)
+    step = tracking_step(box=None if box is None else parse_box(box), tracker=tracker, fps=fps)
     set_threads(threads)
     tally, annotator = Tally(), Annotator()
     with ExitStack() as stack:
@@ -55,11 +54,3 @@ def track(
                 film.write(annotator.draw(frame, result), result.time, clip.pixel_aspect)
             tally.add(result)
     say(tally.tracking_summary())
-
-
-def _parse_box(text: str) -> tuple[float, float, float, float]:
-    try:
-        x, y, w, h = map(float, text.split(","))
-    except ValueError:
-        raise UsageError(f"--box takes four numbers X,Y,W,H, not {text!r}") from None
-    return x, y, w, h

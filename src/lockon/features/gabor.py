@@ -14,7 +14,8 @@ from lockon.jit import kernel
 _NORMALISATION_WINDOW = 31  # pixels over which energy is averaged
 _RELATIVE_FLOOR = 0.01  # of the largest such mean, so that quiet regions are not amplified into edges
 _NOISE_ENERGY = 4.0  # the same in absolute terms, for flat pictures: noise of about 1.4 grey levels
-_CHUNK = 256  # pixels filtered at once, which keeps their neighbourhoods in cache
+_LANES = 8  # runs are whole vectors
+_RUN = 128  # pixels filtered at once: they stay in cache, and the product is too small for BLAS to split
 
 
 @dataclass(frozen=True)
@@ -66,17 +67,18 @@ class Dictionary:
         """(K, H, W) `float32`: even² + odd² at each pixel, with borders replicated."""
         height, width = grey.shape
         # Zero-sum kernels ignore the level; removing it only keeps float32 precise.
-        padded = cv2.copyMakeBorder(grey, *[self.half] * 4, cv2.BORDER_REPLICATE).astype(np.float32) - np.float32(128)
+        rim = self.half
+        padded = cv2.copyMakeBorder(grey, rim, rim, rim, rim, cv2.BORDER_REPLICATE) - np.float32(128)
         rows, columns, even, odd = self._half_disc
         stride = padded.shape[1]
-        energies = np.empty((self.orientations, height, stride), np.float32)
-        flat = np.append(padded, np.zeros(_CHUNK + stride, np.float32))
-        _filter(flat, self.half * (stride + 1), rows * stride + columns, even, odd, energies.reshape(len(even), -1))
-        return energies[:, :, :width]
+        energies = np.empty((self.orientations, height, width), np.float32)
+        flat = np.append(padded, np.zeros(_RUN, np.float32))
+        _filter(flat, self.half * (stride + 1), stride, rows * stride + columns, even, odd, energies)
+        return energies
 
     def responses(self, grey: Array) -> Array:
         """(K, H, W) `float32`: energies over their local mean, saturated by ξ·tanh(r/ξ)."""
-        energies = np.ascontiguousarray(self.energies(grey))
+        energies = self.energies(grey)
         local = cv2.blur(energies.mean(axis=0), (_NORMALISATION_WINDOW,) * 2)
         gains = 1 / (np.maximum(local, max(_RELATIVE_FLOOR * local.max(), _NOISE_ENERGY)) * np.float32(self.saturation))
         _saturate(energies.reshape(len(energies), -1), gains.astype(np.float32).ravel(), np.float32(self.saturation))
@@ -84,47 +86,39 @@ class Dictionary:
 
     @cached_property
     def _half_disc(self) -> tuple[Array, Array, Array, Array]:
-        """Offsets and taps of one half of each kernel, padded to a multiple of four. The other half mirrors it."""
+        """Offsets and taps of one half of each kernel. The other half mirrors it."""
         rows, columns = np.nonzero(self.kernels[0])
         first = slice(len(rows) // 2 + 1)
         rows, columns = rows[first], columns[first]
         taps = self.kernels[:, rows, columns]
         taps[:, -1] /= 2  # the centre is its own mirror image
-        spare = (0, -len(rows) % 4)
-        taps = np.pad(taps, ((0, 0), spare))
         even, odd = (np.ascontiguousarray(part, np.float32) for part in (taps.real, taps.imag))
-        return np.pad(rows - self.half, spare), np.pad(columns - self.half, spare), even, odd
+        return rows - self.half, columns - self.half, even, odd
 
 
 @kernel
-def _filter(picture: Array, origin: int, offsets: Array, even: Array, odd: Array, energies: Array) -> None:
-    """Even taps see the sum of two opposite pixels and odd taps their difference, which all orientations share.
+def _filter(picture: Array, origin: int, stride: int, offsets: Array, even: Array, odd: Array, energies: Array) -> None:
+    """Even taps see the sum of two opposite pixels and odd taps their difference, so half a kernel is enough.
 
-    The picture is flat, so that every inner loop runs over one whole chunk whatever its width.
+    Those are gathered for a run of one row of the flat, padded picture, and all orientations follow by a product.
     """
-    sums, differences = np.empty((len(offsets), _CHUNK), np.float32), np.empty((len(offsets), _CHUNK), np.float32)
-    real, imaginary = np.empty(_CHUNK, np.float32), np.empty(_CHUNK, np.float32)
-    for start in range(0, energies.shape[1], _CHUNK):
-        for tap in range(len(offsets)):
-            here, opposite = picture[origin + start + offsets[tap] :], picture[origin + start - offsets[tap] :]
-            for i in range(_CHUNK):
-                sums[tap, i], differences[tap, i] = here[i] + opposite[i], here[i] - opposite[i]
-        for k in range(len(even)):
-            _weigh(even[k], sums, real)
-            _weigh(odd[k], differences, imaginary)
-            out = energies[k, start : start + _CHUNK]
-            for i in range(len(out)):
-                out[i] = real[i] * real[i] + imaginary[i] * imaginary[i]
-
-
-@kernel
-def _weigh(taps: Array, rows: Array, total: Array) -> None:
-    total[:] = 0
-    for t in range(0, len(taps), 4):
-        a, b, c, d = taps[t], taps[t + 1], taps[t + 2], taps[t + 3]
-        first, second, third, fourth = rows[t], rows[t + 1], rows[t + 2], rows[t + 3]
-        for i in range(_CHUNK):
-            total[i] += a * first[i] + b * second[i] + c * third[i] + d * fourth[i]
+    orientations, height, width = energies.shape
+    run = math.ceil(width / math.ceil(width / _RUN) / _LANES) * _LANES
+    sums, differences = np.empty((len(offsets), run), np.float32), np.empty((len(offsets), run), np.float32)
+    real, imaginary = np.empty((orientations, run), np.float32), np.empty((orientations, run), np.float32)
+    for y in range(height):
+        for x in range(0, width, run):
+            centre = origin + y * stride + x
+            for tap in range(len(offsets)):
+                here, opposite = picture[centre + offsets[tap] :], picture[centre - offsets[tap] :]
+                for i in range(run):
+                    sums[tap, i], differences[tap, i] = here[i] + opposite[i], here[i] - opposite[i]
+            np.dot(even, sums, real)
+            np.dot(odd, differences, imaginary)
+            for k in range(orientations):
+                out = energies[k, y, x : x + run]
+                for i in range(len(out)):
+                    out[i] = real[k, i] * real[k, i] + imaginary[k, i] * imaginary[k, i]
 
 
 @kernel

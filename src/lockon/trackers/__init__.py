@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from lockon.trackers.base import Tracker
 
 _CLASSES = {
+    "active-basis": ("active_basis", "ActiveBasisTracker"),
     "covariance": ("covariance", "CovarianceTracker"),
     "meanshift": ("meanshift", "MeanShiftTracker"),
 }

@@ -69,8 +69,8 @@ def trace(
     inside_rows, inside_columns = rows.clip(0, responses.shape[1] - 1), columns.clip(0, responses.shape[2] - 1)
     inside = (rows == inside_rows) & (columns == inside_columns)
     found = np.where(inside, responses[options[..., 0], inside_rows, inside_columns], -1)
-    best = np.arange(len(elements)), found.argmax(axis=1)
-    return options[best], found[best]
+    each, best = np.arange(len(elements)), found.argmax(axis=1)
+    return options[each, best], found[each, best]
 
 
 def sketch_of(elements: Array, strengths: Array, dictionary: Dictionary, shape: tuple[int, int], box: Box) -> Sketch:

@@ -1,0 +1,51 @@
+"""Contact sheets of the six KTH videos, to be looked at: the experiment of the active-basis paper.
+
+python benchmarks/kth.py DATA/kth --out kth.png            # from a box, with the active-basis tracker
+python benchmarks/kth.py DATA/kth --out kth.png --lock     # with no box, and the default tracker
+"""
+
+import argparse
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import lockon
+from lockon.media.drawing import Annotator
+from lockon.media.source import open_source
+
+# Each video's first frame, first box and the number of frames shown; model-labelled.
+STARTS = {
+    "person03_running_d1_uncomp": (14, (94, 28, 30, 64), 30),
+    "person05_boxing_d2_uncomp": (0, (68, 15, 24, 82), 350),
+    "person08_handwaving_d1_uncomp": (0, (71, 21, 26, 86), 350),
+    "person09_jogging_d2_uncomp": (30, (26, 15, 22, 60), 130),
+    "person09_walking_d1_uncomp": (22, (90, 10, 44, 86), 60),
+    "person11_walking_d3_uncomp": (22, (108, 13, 46, 90), 66),
+}
+COLUMNS = 8
+
+
+def contact_row(video: Path, lock: bool) -> np.ndarray:
+    start, box, span = STARTS[video.stem]
+    session, annotator, pictures = lockon.Session() if lock else lockon.Session(tracker="active-basis"), Annotator(), []
+    if not lock:
+        session.select(box)
+    with open_source(video, start=0 if lock else start, end=start + span) as source:
+        for frame in source:
+            pictures.append(annotator.draw(frame, session.update(frame)))
+    return np.hstack([pictures[index] for index in np.linspace(1, len(pictures) - 1, COLUMNS).astype(int)])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("set", type=Path, metavar="DATA/kth")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--lock", action="store_true")
+    options = parser.parse_args()
+    sheet = np.vstack([contact_row(video, options.lock) for video in sorted(options.set.glob("*.avi"))])
+    cv2.imwrite(str(options.out), cv2.cvtColor(sheet, cv2.COLOR_RGB2BGR))
+
+
+if __name__ == "__main__":
+    main()
