@@ -66,6 +66,7 @@ def speed(times: list[tuple[list, list]]) -> str:
     if pairs:
         ours, theirs = 1e3 * np.mean(pairs, axis=0)
         text += f"; on {len(pairs)} frames {ours:.2f} ms, CSRT {theirs:.2f} ms: {theirs / ours:.1f} times as fast"
+        text += f"; slowest update {1e3 * max(t for each, _ in times for t in each) / theirs:.2f} times CSRT's mean"
     return text
 
 

@@ -25,6 +25,7 @@ _NEGATIVE_STRIDE = 6  # lattice pixels between negatives
 _HARD_NEGATIVES = 40  # taken from each view: those that the last SVM liked most
 _EVEN_LIKENESS = 0.33  # correlation with the nearest view that, on the SVM's boundary, is as likely clutter as target
 _MARGIN_WEIGHT, _LIKENESS_WEIGHT = 0.25, 1.3  # confidence gained for each unit of either
+_CONTRAST_LEFT = (0.35, 0.7)  # shares of the usual contrast at which none and all of the confidence is kept
 _REFERENCE_SAMPLES = 400  # the cost is meant for this many, so that a fit to fewer is no softer
 _MIN_CURVATURE = 0.2  # in margin, so that three nearly equal scores do not resize the box
 _PEAK_SOFTNESS = 0.1  # in margin
@@ -65,6 +66,7 @@ class _View(NamedTuple):
     inside: Array  # responses on the lattice
     pooled: Array  # MAX1 over the lattice and the reach around it
     layout: Array
+    contrast: float
 
 
 class ActiveBasisTracker(Tracker):
@@ -98,6 +100,7 @@ class ActiveBasisTracker(Tracker):
         sketch = sketch_of(moved, strengths, self._settings.dictionary, self._shape, box.grown(self._settings.context))
         margin = float(scores[corner])
         confidence = self._confidence(margin + self._svm.bias, _layout(pooled, corner, self._shape))
+        confidence *= self._contrast_left(frame, box)
         if confidence >= HOLD and self._clock.index % 2:  # size changes slowly, and trying it doubles the cost
             box = box.grown(self._rescaling(frame, box, margin))
         return Match(box, confidence, sketch)
@@ -113,17 +116,20 @@ class ActiveBasisTracker(Tracker):
                 self._since_fit = 0.0
 
     def _confidence(self, margin: float, layout: Array) -> float:
-        """The SVM only asks for edges where the target has them, which clutter supplies too; so all edges must agree."""
+        """The SVM only asks for edges where the target has them, as clutter does; so all edges must agree too."""
         likeness = max(float((view.layout * layout).sum()) for view in (self._first, *self._recent))
         evidence = _MARGIN_WEIGHT * margin + _LIKENESS_WEIGHT * (likeness - _EVEN_LIKENESS)
         return min(max(0.5 + evidence, 0.0), 1.0)
 
+    def _contrast_left(self, frame: Frame, box: Box) -> float:
+        """Normalisation makes the grain of bare ground look like edges. This falls to 0 as the contrast goes."""
+        usual = float(np.median([view.contrast for view in self._recent or [self._first]]))
+        return float(np.interp(_contrast(frame, box) / usual, _CONTRAST_LEFT, (0, 1)))
+
     def _rescaling(self, frame: Frame, box: Box, margin: float) -> float:
         """The factor by which to resize, from the best scores at the two neighbouring scales."""
         step = self._settings.scale_step
-        smaller, larger = (
-            float(self._scores(self._responses(frame, box.grown(f), _RIM)).max()) for f in (1 / step, step)
-        )
+        smaller, larger = (self._best_score(frame, box.grown(f)) for f in (1 / step, step))
         curvature = max(2 * margin - smaller - larger, abs(larger - smaller) / 2, _MIN_CURVATURE)
         return float(step ** (self._settings.scale_gain * (larger - smaller) / (2 * curvature)))
 
@@ -155,11 +161,11 @@ class ActiveBasisTracker(Tracker):
         responses = self._responses(frame, box, reach)
         inside = responses[:, reach:-reach, reach:-reach].copy()
         pooled = pool(responses, self._settings.sketch.perturbation)
-        return _View(inside, pooled, _layout(pooled, (reach, reach), self._shape))
+        return _View(inside, pooled, _layout(pooled, (reach, reach), self._shape), _contrast(frame, box))
 
-    def _scores(self, responses: Array) -> Array:
-        pooled = pool(responses, self._settings.sketch.perturbation)
-        return score_map(pooled, self._elements, self._svm.weights, self._shape)
+    def _best_score(self, frame: Frame, box: Box) -> float:
+        pooled = pool(self._responses(frame, box, _RIM), self._settings.sketch.perturbation)
+        return float(score_map(pooled, self._elements, self._svm.weights, self._shape).max())
 
     def _step(self, box: Box) -> tuple[float, float]:
         """Pixels of the frame for each pixel of the lattice, across and down."""
@@ -168,8 +174,14 @@ class ActiveBasisTracker(Tracker):
     def _responses(self, frame: Frame, box: Box, rim: int) -> Array:
         """Gabor responses on the lattice laid over `box`, and `rim` pixels around it."""
         (step_x, step_y), height, width = self._step(box), self._shape[0] + 2 * rim, self._shape[1] + 2 * rim
-        patch = frame.patch(Box.around(*box.centre, width * step_x, height * step_y), width, height)
-        return self._settings.dictionary.responses(cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY))
+        window = Box.around(*box.centre, width * step_x, height * step_y)
+        grey = cv2.cvtColor(frame.patch(window, width, height), cv2.COLOR_RGB2GRAY)
+        responses = self._settings.dictionary.responses(grey)
+        # A replicated border is all streaks, which look like edges.
+        left, right = (max(round((x - window.x) / step_x), 0) for x in (0, frame.width))
+        top, bottom = (max(round((y - window.y) / step_y), 0) for y in (0, frame.height))
+        responses[:, :top] = responses[:, bottom:] = responses[:, :, :left] = responses[:, :, right:] = 0
+        return responses
 
 
 def _layout(pooled: Array, corner: tuple[int, int], shape: tuple[int, int]) -> Array:
@@ -177,6 +189,10 @@ def _layout(pooled: Array, corner: tuple[int, int], shape: tuple[int, int]) -> A
     inside = pooled[::2, corner[0] + 3 : corner[0] + shape[0] - 3 : 2, corner[1] + 3 : corner[1] + shape[1] - 3 : 2]
     centred = inside - inside.mean(axis=(1, 2), keepdims=True)
     return np.asarray(centred / (np.sqrt(np.square(centred).sum()) + 1))
+
+
+def _contrast(frame: Frame, box: Box) -> float:
+    return float(frame.patch(box, 16, 16).mean(axis=2).std()) + 1
 
 
 def _negative_corners(shape: tuple[int, int], reach: int, context: float) -> Array:

@@ -19,6 +19,8 @@ from lockon.trackers.trajectory import Trajectory
 HOLD = 0.3  # confidence below which a match is not the target
 TRUST = 0.5  # confidence from which a match is learned from, or ends a loss
 _PATIENCE = 0.2  # seconds of coasting on the prediction before a loss is declared; it rides out a blurred frame
+_LOOK_AHEAD = 0.1  # seconds
+_WHOLE = 0.85  # share of the box that must be in the picture for it to be learned from
 _MIN_INSIDE = 0.3  # share of the box that must be in the picture
 
 
@@ -66,7 +68,7 @@ class Tracker(ABC):
             return self._result(expected if coasting else None, match.confidence)
         self._doubted_for = 0.0
         trajectory.correct(match.box, elapsed)
-        if match.confidence >= TRUST:
+        if match.confidence >= TRUST and not _leaving(match.box, trajectory.velocity, frame):
             self._learn(frame, match, elapsed)
         return self._result(*match)
 
@@ -129,6 +131,12 @@ class Tracker(ABC):
 
 def _in_view(box: Box, frame: Frame) -> bool:
     return box.share_inside(frame.width, frame.height) >= _MIN_INSIDE
+
+
+def _leaving(box: Box, velocity: tuple[float, float], frame: Frame) -> bool:
+    """Whether the target is about to cross the border, where learning would swap it for what it leaves behind."""
+    ahead = box.shifted(velocity[0] * _LOOK_AHEAD, velocity[1] * _LOOK_AHEAD)
+    return min(each.share_inside(frame.width, frame.height) for each in (box, ahead)) < _WHOLE
 
 
 def _plausible(box: Box, frame: Frame) -> Box:

@@ -64,7 +64,7 @@ def trace(
     responses: Array, elements: Array, corner: tuple[int, int], perturbation: Perturbation
 ) -> tuple[Array, Array]:
     """Where each element moved to, on the lattice whose top-left is at `corner`, and its response there."""
-    options = moves(perturbation, len(responses))[elements[:, 0]] + (elements * (0, 1, 1))[:, None]
+    options: Array = moves(perturbation, len(responses))[elements[:, 0]] + (elements * (0, 1, 1))[:, None]
     rows, columns = options[..., 1] + corner[0], options[..., 2] + corner[1]
     inside_rows, inside_columns = rows.clip(0, responses.shape[1] - 1), columns.clip(0, responses.shape[2] - 1)
     inside = (rows == inside_rows) & (columns == inside_columns)
