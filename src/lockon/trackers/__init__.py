@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from lockon.trackers.base import Tracker
 
 _CLASSES = {
+    "fusion": ("fusion", "FusionTracker"),
     "active-basis": ("active_basis", "ActiveBasisTracker"),
     "covariance": ("covariance", "CovarianceTracker"),
     "meanshift": ("meanshift", "MeanShiftTracker"),
 }
 TRACKER_NAMES = tuple(_CLASSES)
-DEFAULT_TRACKER = "meanshift"
+DEFAULT_TRACKER = "fusion"
 
 
 def create_tracker(name: str = DEFAULT_TRACKER, **options: Any) -> "Tracker":
