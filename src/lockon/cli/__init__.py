@@ -7,6 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from lockon.cli.demo import demo
+from lockon.cli.eval import evaluate
 from lockon.cli.localize import localize
 from lockon.cli.report import WarningHandler, say
 from lockon.cli.template import template
@@ -16,6 +17,7 @@ from lockon.errors import LockonError, UsageError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (demo, track, localize):
     app.command()(command)
+app.command("eval")(evaluate)
 app.add_typer(template, name="template")
 
 

@@ -1,0 +1,1 @@
+"""Scoring trackers on public data sets: layouts, metrics, runs and the report."""

@@ -1,0 +1,44 @@
+"""Ground-truth tables, in the dialects that data sets and spreadsheets write."""
+
+import math
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from lockon.arrays import Array
+from lockon.errors import SourceError
+
+_SEPARATOR = re.compile(r"\s*[,;]\s*| *\t *| +")
+_MASK = re.compile(r"^m(\d+,\d+,\d+,\d+),.*")  # VOT's masks: `m`, the enclosing box, then run lengths
+_QUOTED = 60  # characters of a bad line
+
+
+def read_table(path: Path, widths: Collection[int] | None = None) -> Array:
+    """(rows, columns) numbers, NaN for an empty cell. All rows have the same width, which is one of `widths`."""
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    while lines and not lines[-1].strip():
+        lines.pop()
+    rows: list[list[float]] = []
+    for number, line in enumerate(lines, 1):
+        cells = _SEPARATOR.split(_MASK.sub(r"\1", line.strip(" ")))
+        if number == 1 and all(cell.strip('"#')[:1].isalpha() and _number(cell) is None for cell in cells):
+            continue  # a header
+        if not cells[-1] and len(cells) not in (widths or ()):
+            cells.pop()  # a separator at the end of the line
+        row = [value for value in map(_number, cells) if value is not None]
+        if len(row) < len(cells) or (widths and len(row) not in widths):
+            count = " or ".join(map(str, widths)) + " " if widths else ""
+            raise SourceError(f"{path}, line {number}: expected {count}numbers, not {line[:_QUOTED]!r}")
+        rows.append(row)
+        widths = (len(row),)
+    return np.array(rows, float) if rows else np.empty((0, min(widths or (0,))))
+
+
+def _number(cell: str) -> float | None:
+    try:
+        value = float(cell or "nan")
+    except ValueError:
+        return None
+    return None if math.isinf(value) else value

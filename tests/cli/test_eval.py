@@ -1,0 +1,82 @@
+import json
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import lockon
+from lockon.cli import main
+
+NAME = "R&D 'é' &lt; {{ 7 }}"
+
+
+@pytest.fixture
+def run(capfd, short_scene, short_clip, tmp_path, monkeypatch):
+    """Runs `lockon eval` beside a data set whose one clip wrongly marks the target as absent from frame 10."""
+    monkeypatch.chdir(tmp_path)
+    clip = Path("data", NAME)
+    clip.mkdir(parents=True)
+    shutil.copy(short_clip, clip / "video.mp4")
+    boxes = [",".join(map(str, short_scene.shot(index).target)) for index in range(10)] + [",,,"] * 10
+    (clip / "truth.csv").write_text("frame,x,y,w,h\n" + "".join(f"{n},{box}\n" for n, box in enumerate(boxes)))
+
+    def run(line):
+        with pytest.raises(SystemExit) as stopped:
+            main(["eval", *line.split()])
+        return stopped.value.code, *capfd.readouterr()
+
+    return run
+
+
+def test_a_run_writes_rows_scores_and_a_self_contained_report(run, short_scene, short_clip):
+    status, out, _ = run("data --tracker meanshift,covariance --out out --jobs 2")
+    assert status == 0
+    scores = json.loads(Path("out/scores.json").read_text())["trackers"]
+    assert list(scores) == ["meanshift", "covariance"]
+    mean, page = scores["meanshift"]["mean"], Path("out/report.html").read_text(encoding="utf-8")
+    assert mean["auc"] > 0.5
+    assert mean["claimed_while_absent"] == 1
+    assert f"{mean['auc']:.3f}" in out
+    assert f"<td>{mean['auc']:.3f}</td>" in page
+    assert "Frame 13: claimed while absent" in page
+    assert "R&amp;D &#39;é&#39; &amp;lt; {{ 7 }}" in page
+    assert NAME not in page
+    assert set(re.findall(r'(?:src|href)="([^;"]*)', page)) == {"data:image/svg+xml", "data:image/jpeg"}
+    *_, last = lockon.track(short_clip, box=short_scene.shot(0).target, tracker="meanshift")
+    assert f"tracking,{last.box.x:.1f}," in Path("out/meanshift", f"{NAME}.csv").read_text().splitlines()[-1]
+
+
+def test_a_sequence_that_cannot_run_is_named_and_the_rest_are_kept(run):
+    shutil.copytree(Path("data", NAME), "data/short")
+    with Path("data/short/truth.csv").open("a") as table:
+        table.write("20,,,,\n")
+    status, _, err = run("data --tracker meanshift --out out --jobs 1")
+    assert (status, err.splitlines()[-1]) == (1, "lockon: 1 of 2 sequences could not be scored")
+    scores = json.loads(Path("out/scores.json").read_text())
+    assert list(scores["trackers"]["meanshift"]["sequences"]) == [NAME]
+    assert "only 20 readable frames for 21" in scores["unscored"]["short"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "cause"),
+    [
+        ("data --out out --tracker meanshift,best", 2, "unknown tracker 'best'"),
+        ("data --out out --jobs 0", 2, "at least 1"),
+        ("data --out data/out", 2, "inside the input folder"),
+        ("missing --out out", 1, "not a folder"),
+    ],
+)
+def test_a_wrong_call_gets_one_line_and_writes_nothing(run, line, status, cause):
+    found, _, err = run(line)
+    assert (found, err.count("\n")) == (status, 1)
+    assert cause in err
+    assert not list(Path().rglob("out"))
+
+
+def test_a_missing_extra_names_its_install_command(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    status, _, err = run("data --out out")
+    assert status == 1
+    assert "pip install '.[plots]'" in err

@@ -1,0 +1,20 @@
+import os
+
+import cv2
+import pytest
+
+from lockon.errors import LockonError
+from lockon.executors import local_executor
+from lockon.threads import thread_count
+
+
+def test_workers_are_other_processes_with_one_thread():
+    with local_executor(1) as executor:
+        process, *threads = (executor.submit(ask).result() for ask in (os.getpid, thread_count, cv2.getNumThreads))
+    assert process != os.getpid()
+    assert threads == [1, 1]
+
+
+def test_a_worker_that_dies_is_reported():
+    with pytest.raises(LockonError, match="worker process died"), local_executor(1) as executor:
+        executor.submit(os._exit, 1).result()
