@@ -12,9 +12,11 @@ from functools import partial
 from pathlib import Path
 
 from clips import HALVES, Clip, list_clips, load_scorer
-from tracking import WARM_UP, Csrt, figures, speed
+from opencv_trackers import Peer
+from tracking import figures, speed
 
 import lockon
+from lockon.evaluation.runs import WARM_UP
 from lockon.locking.published import PublishedRule
 from lockon.locking.search import Search
 from lockon.media.rows import open_rows
@@ -35,8 +37,8 @@ def run_clip(clip: Clip, rule: str, out: Path, with_csrt: bool) -> tuple[list, l
             if result.state == "searching":
                 ours.append(spent)
                 if with_csrt and clip.has_truth:
-                    csrt = csrt or Csrt(frame, clip.truth()[0])
-                    theirs.append(csrt.seconds(frame))
+                    csrt = csrt or Peer("CSRT", clip.truth()[0])
+                    theirs.append(csrt.timed_update(frame)[1])
     return ours[WARM_UP:], theirs[WARM_UP:]
 
 

@@ -8,55 +8,33 @@ Time is the CPU time of `Session.update` on one thread: camera motion is in it, 
 
 import argparse
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 from clips import HALVES, Clip, list_clips, load_scorer
+from opencv_trackers import NEEDS_CONTRIB, follower, has_peers
 
 import lockon
-from lockon.frame import Frame
+from lockon.evaluation.runs import WARM_UP
 from lockon.media.rows import open_rows
 from lockon.trackers import DEFAULT_TRACKER, TRACKER_NAMES
-
-WARM_UP = 3  # frames of each clip left out of the times, since the first calls load compiled code
-
-
-class Csrt:
-    """OpenCV's CSRT, run for its time alone."""
-
-    def __init__(self, frame: Frame, box: np.ndarray) -> None:
-        self._tracker = cv2.TrackerCSRT.create()
-        self._tracker.init(cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR), tuple(round(value) for value in box))
-
-    def seconds(self, frame: Frame) -> float:
-        bgr = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR)
-        began = time.thread_time()
-        self._tracker.update(bgr)
-        return time.thread_time() - began
 
 
 def run_clip(clip: Clip, *, tracker: str, out: Path, frames: int | None, csrt_frames: float) -> tuple[list, list]:
     """Write the clip's rows into `out`. Returns the seconds for each update: ours, and CSRT's on the first frames."""
     lockon.set_threads(1)
     box = clip.truth()[0]
-    session = lockon.Session(tracker=tracker)
-    session.select(box)
+    tested, csrt = follower(tracker, box), follower("CSRT", box) if csrt_frames else None
     ours, theirs = [], []
     with open_rows(out / f"{clip.name}.csv") as rows:
         for index, frame in enumerate(clip.frames(frames)):
-            began = time.thread_time()
-            result = session.update(frame)
-            ours.append(time.thread_time() - began)
+            result, seconds = tested.timed_update(frame)
+            ours.append(seconds)
             rows.write(result)
-            if index == 0 and csrt_frames:
-                csrt = Csrt(frame, box)
-                theirs.append(0.0)
-            elif index < csrt_frames:
-                theirs.append(csrt.seconds(frame))
+            if index < csrt_frames:
+                theirs.append(csrt.timed_update(frame)[1])
     return ours[WARM_UP:], theirs[WARM_UP:]
 
 
@@ -74,6 +52,12 @@ def figures(row: dict) -> str:
     return "  ".join(f"{key} {value:.3f}" for key, value in row.items() if not np.isnan(value))
 
 
+def clip_scores(clip: Clip, out: Path, frames: int | None) -> dict:
+    """The figures of the rows that `run_clip` wrote."""
+    scorer = load_scorer(clip.folder.parent)
+    return scorer.track_scores(scorer.read_boxes(out / f"{clip.name}.csv"), clip.truth()[:frames])
+
+
 def benchmark(tracker: str, clips: list[Clip], out: Path, options: argparse.Namespace) -> None:
     out.mkdir(parents=True, exist_ok=True)
     run = partial(run_clip, tracker=tracker, out=out, frames=options.frames, csrt_frames=options.csrt)
@@ -86,7 +70,7 @@ def benchmark(tracker: str, clips: list[Clip], out: Path, options: argparse.Name
     table = {}
     print(tracker)
     for clip, clip_times in zip(clips, times, strict=True):
-        table[clip] = scorer.track_scores(scorer.read_boxes(out / f"{clip.name}.csv"), clip.truth()[: options.frames])
+        table[clip] = clip_scores(clip, out, options.frames)
         if options.per_clip:
             print(f"  {clip.name:18} {clip.half:5}  {figures(table[clip])}  {speed([clip_times])}")
     for half in (options.half,) if options.half else ("all", *HALVES):
@@ -96,14 +80,29 @@ def benchmark(tracker: str, clips: list[Clip], out: Path, options: argparse.Name
     print(f"  {speed(times)}", flush=True)
 
 
-def main() -> None:
+def clip_parser(description: str, trackers: list[str]) -> argparse.ArgumentParser:
+    """The options that choose clips and trackers."""
     names = partial(str.split, sep=",")
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("set", type=Path, metavar="DATA/SET")
-    parser.add_argument("--tracker", type=names, default=[DEFAULT_TRACKER], metavar="A,B")
+    parser.add_argument("--tracker", type=names, default=trackers, metavar="A,B")
     parser.add_argument("--clips", type=names, metavar="A,B", help="only these clips")
     parser.add_argument("--half", choices=HALVES, help="only this half of the clips")
     parser.add_argument("--frames", type=int, metavar="N", help="only the first N frames of each clip")
+    return parser
+
+
+def chosen_clips(parser: argparse.ArgumentParser, options: argparse.Namespace, known: tuple[str, ...]) -> list[Clip]:
+    if not set(options.tracker) <= set(known):
+        parser.error(f"--tracker takes names from {', '.join(known)}")
+    clips = [clip for clip in list_clips(options.set, options.clips, options.half) if clip.has_truth]
+    if not clips:
+        parser.error("none of the chosen clips has a truth.csv")
+    return clips
+
+
+def main() -> None:
+    parser = clip_parser(__doc__, [DEFAULT_TRACKER])
     parser.add_argument(
         "--csrt", type=int, nargs="?", const=np.inf, default=0, metavar="N", help="time CSRT too, on the first N frames"
     )
@@ -111,13 +110,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep the rows, as DIR/TRACKER/CLIP.csv")
     parser.add_argument("--per-clip", action="store_true", help="print each clip's figures")
     options = parser.parse_args()
-    if not set(options.tracker) <= set(TRACKER_NAMES):
-        parser.error(f"--tracker takes names from {', '.join(TRACKER_NAMES)}")
-    if options.csrt and not hasattr(cv2, "TrackerCSRT"):
-        parser.error("--csrt needs opencv-contrib-python-headless, in an environment of its own")
-    clips = [clip for clip in list_clips(options.set, options.clips, options.half) if clip.has_truth]
-    if not clips:
-        parser.error("none of the chosen clips has a truth.csv")
+    if options.csrt and not has_peers():
+        parser.error(NEEDS_CONTRIB)
+    clips = chosen_clips(parser, options, TRACKER_NAMES)
     with tempfile.TemporaryDirectory() as scratch:
         for tracker in options.tracker:
             benchmark(tracker, clips, (options.out or Path(scratch)) / tracker, options)
