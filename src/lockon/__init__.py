@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lockon.models.mil_estimator import SoftmaxMIL as SoftmaxMIL
     from lockon.pipeline import localize as localize
     from lockon.pipeline import track as track
+    from lockon.recovery.target import Target as Target
     from lockon.result import Candidate as Candidate
     from lockon.result import Result as Result
     from lockon.result import State as State
@@ -27,6 +28,7 @@ _HOMES = {
     "Session": "session",
     "SoftmaxMIL": "models.mil_estimator",
     "State": "result",
+    "Target": "recovery.target",
     "Template": "models.active_basis.template",
     "create_tracker": "trackers",
     "localize": "pipeline",

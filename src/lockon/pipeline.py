@@ -12,6 +12,7 @@ from lockon.clock import DEFAULT_FPS
 from lockon.errors import UsageError
 from lockon.frame import Frame, FrameLike
 from lockon.media.source import check_range, open_source, read_image
+from lockon.recovery.target import Target
 from lockon.result import Result
 from lockon.session import Session
 from lockon.trackers import DEFAULT_TRACKER
@@ -26,6 +27,7 @@ def track(
     *,
     box: BoxLike | None = None,
     tracker: str | Tracker = DEFAULT_TRACKER,
+    target: Target | str | PathLike[str] | None = None,
     start: int = 0,
     end: int | None = None,
     fps: float = DEFAULT_FPS,
@@ -33,9 +35,10 @@ def track(
     """Track `box` from frame `start`, or with no box lock on to whoever the camera follows.
 
     `source` is a video file, a folder of images or any iterable of frames. `end` is exclusive. `fps` times frames that
-    have no time of their own.
+    have no time of their own. `target` is a saved target, or its file, to look for in place of a box.
     """
-    return _run(tracking_step(box=box, tracker=tracker, fps=fps), _frames(source, start, end, fps))
+    session = tracking_session(box=box, tracker=tracker, target=target, fps=fps)
+    return _run(session.update, _frames(source, start, end, fps))
 
 
 def localize(
@@ -57,12 +60,16 @@ def localize(
     return _run(step, _frames(source, start, end, fps))
 
 
-def tracking_step(*, box: BoxLike | None, tracker: str | Tracker, fps: float) -> Step:
-    """What `track` does to each frame, for callers that also need the frames."""
-    session = Session(tracker=tracker, fps=fps)
+def tracking_session(
+    *, box: BoxLike | None, tracker: str | Tracker, fps: float, target: Target | str | PathLike[str] | None = None
+) -> Session:
+    """The session that `track` runs, for callers that also need the frames."""
+    if box is not None and target is not None:
+        raise UsageError("give a box or a saved target, not both")
+    session = Session(tracker=tracker, target=target, fps=fps)
     if box is not None:
         session.select(box)
-    return session.update
+    return session
 
 
 def localizing_step(

@@ -1,8 +1,10 @@
 """The one state machine behind every front end: searching, then tracking or lost."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
+from os import PathLike
 from typing import TYPE_CHECKING
 
 from lockon.arrays import Array
@@ -11,6 +13,9 @@ from lockon.clock import DEFAULT_FPS, Clock
 from lockon.errors import UsageError
 from lockon.features.camera_motion import CameraMotion
 from lockon.frame import Frame, FrameLike, as_frame
+from lockon.recovery.pursuit import Pursuit
+from lockon.recovery.settings import RecoverySettings
+from lockon.recovery.target import Target
 from lockon.result import Candidate, Result, State
 from lockon.trackers import DEFAULT_TRACKER, create_tracker
 from lockon.trackers.base import Tracker
@@ -23,6 +28,7 @@ class Session:
     """Give it each frame in turn: it locks on to whoever the camera follows, and tracks them.
 
     `tracker` is a name or a tracker. `fps` sets the time between frames that come without one.
+    `target` is a target learned earlier, or its file: the session starts `lost` and looks for it.
     `rule` makes the rule that decides when to lock, for comparing others with the default.
     """
 
@@ -30,18 +36,28 @@ class Session:
         self,
         *,
         tracker: str | Tracker = DEFAULT_TRACKER,
+        target: Target | str | PathLike[str] | None = None,
         fps: float = DEFAULT_FPS,
         rule: "Callable[[], Rule] | None" = None,
+        recovery: RecoverySettings | None = None,
     ) -> None:
         self._new_search = rule or _default_search
         self._tracker = create_tracker(tracker, fps=fps) if isinstance(tracker, str) else tracker
         self._clock = Clock(fps)
         self._camera = CameraMotion()
         self._search: Rule | None = None
-        self._locked = False
+        self._recovery = recovery or RecoverySettings()
+        self._pursuit: Pursuit | None = None
+        if target is not None:
+            self._pursuit = Pursuit(self._tracker, _own_target(target), self._recovery, tracking=False)
         self._frame: Frame | None = None
         self._first_box: BoxLike | None = None
         self._candidates: tuple[Candidate, ...] = ()
+
+    @property
+    def target(self) -> Target | None:
+        """What has been learned of the target so far; `None` while searching."""
+        return self._pursuit.target if self._pursuit else None
 
     def update(self, frame: FrameLike, time: float | None = None) -> Result:
         """Take the next frame, at `time` seconds."""
@@ -51,8 +67,8 @@ class Session:
         if self._first_box is not None:
             box, self._first_box = self._first_box, None
             result = self._lock(frame, box)
-        elif self._locked:
-            result = self._tracker.update(frame, time=self._clock.time, motion=motion)
+        elif self._pursuit:
+            result = self._pursuit.update(frame, motion, self._clock)
         else:
             result = self._keep_searching(frame, motion)
         self._candidates = result.candidates
@@ -68,8 +84,7 @@ class Session:
 
     def release(self) -> None:
         """Forget the target and search afresh."""
-        self._locked = False
-        self._search = self._first_box = None
+        self._pursuit = self._search = self._first_box = None
         self._candidates = ()
 
     def _keep_searching(self, frame: Frame, motion: Array) -> Result:
@@ -84,7 +99,9 @@ class Session:
 
     def _lock(self, frame: Frame, box: BoxLike) -> Result:
         result = self._tracker.init(frame, box, time=self._clock.time)
-        self._locked, self._search, self._candidates = True, None, ()
+        target = Target.first_seen(frame, self._tracker.trajectory.box)
+        self._pursuit = Pursuit(self._tracker, target, self._recovery, tracking=True)
+        self._search, self._candidates = None, ()
         return result
 
     def _candidate_box(self, wanted: int) -> BoxLike:
@@ -92,6 +109,14 @@ class Session:
         if wanted not in boxes:
             raise UsageError(f"there is no candidate {wanted}; the latest frame has {sorted(boxes) or 'none'}")
         return boxes[wanted]
+
+
+def _own_target(given: Target | str | PathLike[str]) -> Target:
+    if isinstance(given, Target):
+        return copy.deepcopy(given)  # the session goes on learning, which must not change the caller's
+    if not isinstance(given, str | PathLike):
+        raise UsageError(f"a target is a lockon.Target or the path of a saved one, not {type(given).__name__}")
+    return Target.load(given)
 
 
 def _default_search() -> "Rule":

@@ -20,11 +20,11 @@ def demo(
     from lockon.media.drawing import Annotator
     from lockon.media.scene import Scene
     from lockon.media.video_writer import open_video
-    from lockon.pipeline import tracking_step
+    from lockon.pipeline import tracking_session
     from lockon.threads import set_threads
 
     scene = Scene(seed=seed)
-    step = tracking_step(box=None, tracker=tracker, fps=scene.fps)
+    step = tracking_session(box=None, tracker=tracker, fps=scene.fps).update
     set_threads(threads)
     tally, annotator = Tally(), Annotator()
     with open_video(video, scene.fps) as film, progress(scene.frames(), len(scene)) as frames:

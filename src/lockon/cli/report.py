@@ -54,7 +54,8 @@ class Tally:
 
     def tracking_summary(self) -> str:
         if self._lock is None:
-            return f"{self._pace()}: nothing was locked"
+            outcome = "the target was not found" if self._states["lost"] else "nothing was locked"
+            return f"{self._pace()}: {outcome}"
         counts = f"tracking in {self._states['tracking']}, lost in {self._states['lost']}"
         return f"{self._pace()}: locked at frame {self._lock.frame} ({self._lock.time:.1f} s), {counts}"
 

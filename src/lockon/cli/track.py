@@ -3,7 +3,7 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,9 @@ from lockon.cli.options import End, Fps, SourceArgument, Start, Threads, Tracker
 from lockon.cli.report import Tally, progress, say
 from lockon.clock import DEFAULT_FPS
 from lockon.trackers import DEFAULT_TRACKER
+
+if TYPE_CHECKING:
+    from lockon.session import Session
 
 
 def track(
@@ -26,6 +29,12 @@ def track(
         typer.Option(metavar="FILE", help="Rows: .csv, .jsonl or .txt (MOTChallenge). By default, CSV on stdout."),
     ] = None,
     video: Annotated[Path | None, typer.Option(metavar="FILE", help="An annotated video: .mp4, .mov or .mkv.")] = None,
+    save_target: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep what was learned of the target, for --target.")
+    ] = None,
+    target: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Look for this saved target, in place of --box or a lock.")
+    ] = None,
     fps: Fps = DEFAULT_FPS,
     threads: Threads = None,
 ) -> None:
@@ -35,22 +44,34 @@ def track(
     from lockon.media.rows import open_rows
     from lockon.media.source import open_source
     from lockon.media.video_writer import open_video
-    from lockon.pipeline import tracking_step
+    from lockon.pipeline import tracking_session
     from lockon.threads import set_threads
 
-    check_outputs([path for path in (out, video) if path], [Path(source)])
-    step = tracking_step(box=None if box is None else parse_box(box), tracker=tracker, fps=fps)
+    check_outputs([path for path in (out, video, save_target) if path], [Path(source)])
+    if target:  # --save-target may name the same file, to bring it up to date
+        check_outputs([path for path in (out, video) if path], [target])
+    first_box = None if box is None else parse_box(box)
+    session = tracking_session(box=first_box, tracker=tracker, target=target, fps=fps)
     set_threads(threads)
     tally, annotator = Tally(), Annotator()
-    with ExitStack() as stack:
+    with ExitStack() as keeping, ExitStack() as stack:
         clip = stack.enter_context(open_source(source, start=start, end=end, fps=fps))
         rows = stack.enter_context(open_rows(out))
         film = stack.enter_context(open_video(video, clip.fps)) if video else None
+        if save_target:  # also after an interruption, which is how a live source ends
+            keeping.callback(_save_target, session, save_target)
         rows_on_screen = out is None and sys.stdout.isatty()
         for frame in stack.enter_context(progress(clip, clip.frame_count, wanted=not rows_on_screen)):
-            result = step(frame)
+            result = session.update(frame)
             rows.write(result)
             if film:
                 film.write(annotator.draw(frame, result), result.time, clip.pixel_aspect)
             tally.add(result)
     say(tally.tracking_summary())
+
+
+def _save_target(session: "Session", path: Path) -> None:
+    if session.target is None:
+        say(f"lockon: warning: there is no target to save, so {path} was not written")
+    else:
+        session.target.save(path)

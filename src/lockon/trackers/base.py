@@ -60,8 +60,9 @@ class Tracker(ABC):
         frame = as_frame(frame)
         self._clock.tick(frame.time if time is None else time, frame.index)
         elapsed = self._clock.elapsed
-        expected = _plausible(trajectory.predict(self._camera_motion(frame, motion), elapsed), frame)
-        match = self._look(frame, expected)
+        motion = self._camera_motion(frame, motion)
+        expected = _plausible(trajectory.predict(motion, elapsed), frame)
+        match = self._follow(frame, expected, motion, elapsed)
         if match.confidence < (TRUST if self._doubted_for > _PATIENCE else HOLD):
             self._doubted_for += elapsed
             coasting = self._doubted_for <= _PATIENCE and _in_view(expected, frame)
@@ -78,11 +79,21 @@ class Tracker(ABC):
         frame = as_frame(frame)
         return [self._look(frame, _plausible(Box(*box), frame)) for box in boxes]
 
-    def resume(self, frame: FrameLike, box: BoxLike) -> None:
-        """Carry on from `box` in the latest frame, keeping what has been learned."""
+    @property
+    def trajectory(self) -> Trajectory:
+        """Where the target is, or is expected, and its velocity."""
+        return self._started()
+
+    def resume(
+        self, frame: FrameLike, box: BoxLike, *, time: float | None = None, velocity: tuple[float, float] = (0.0, 0.0)
+    ) -> None:
+        """Carry on from `box`, keeping what has been learned. Give `time` if `update` has not seen this frame."""
         self._started()
         frame = as_frame(frame)
         self._continue_from(frame, checked_box(box, frame.width, frame.height))
+        self.trajectory.velocity = velocity
+        if time is not None:
+            self._clock.tick(time, frame.index)
 
     @abstractmethod
     def _start(self, frame: Frame, box: Box) -> None:
@@ -95,6 +106,10 @@ class Tracker(ABC):
     @abstractmethod
     def _learn(self, frame: Frame, match: Match, elapsed: float) -> None:
         """Adapt the model to a trusted match, `elapsed` seconds after the previous frame."""
+
+    def _follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
+        """The search for each new frame. A tracker that also keeps an eye on other things extends it."""
+        return self._look(frame, expected)
 
     def _look(self, frame: Frame, expected: Box) -> Match:
         if expected.share_inside(frame.width, frame.height) == 0:

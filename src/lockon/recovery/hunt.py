@@ -1,0 +1,165 @@
+"""The search for a target that is out of sight: propose boxes, weigh each, and wait until one is convincing."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lockon.arrays import Array
+from lockon.box import MIN_SIDE, Box, iou
+from lockon.features.movers import Movement
+from lockon.frame import Frame
+from lockon.recovery.settings import RecoverySettings
+from lockon.recovery.signature import signatures
+from lockon.recovery.target import Target
+from lockon.trackers.base import HOLD, Tracker
+from lockon.trackers.trajectory import Trajectory
+
+_PROPOSALS = 8
+_MOVERS = 4
+_MOVER_AREAS = (0.15, 3.0)  # a moving region may be this much of the target's area: a limb, or it and its shadow
+_REFINED = 2  # proposals that the tracker looks at in a frame; it is the costly step
+_NEAR_SIZES, _FAR_SIZES = 3, 7  # steps of size either way, when the last size is known and when it is not
+_SAME = 0.3  # overlap at which boxes in consecutive frames are the same thing
+
+
+@dataclass
+class Suspect:
+    """Something that may be the target, followed from frame to frame while the evidence mounts."""
+
+    trajectory: Trajectory
+    evidence: float = 0.0
+    recognised: bool = False
+    """Whether the tracker knows it too. If not, the tracker must learn it afresh."""
+
+
+class Sighting(NamedTuple):
+    box: Box
+    odds: float
+    """Log-odds that it is the target, from this frame alone."""
+    recognised: bool = False
+
+
+class Hunt:
+    """`expected` is where the target was heading, and `tracker` one that knows it. A saved target has neither."""
+
+    def __init__(
+        self, target: Target, settings: RecoverySettings, tracker: Tracker | None, expected: Trajectory | None
+    ) -> None:
+        self._target, self._settings, self._tracker, self._expected = target, settings, tracker, expected
+        self._lost_for = 0.0
+        self._suspects: list[Suspect] = []
+        self.confidence = 0.0
+
+    def update(self, frame: Frame, motion: Array, movement: Movement, elapsed: float) -> Suspect | None:
+        """The target, once it is found."""
+        self._lost_for += elapsed
+        self._target.study(1)
+        if self._expected:
+            self._expected.predict(motion, elapsed)
+        for suspect in self._suspects:
+            suspect.trajectory.predict(motion, elapsed)
+        sightings = self._sightings(frame, movement)
+        self._suspects = [self._follow(sighting, elapsed) for sighting in sightings]
+        self.confidence = 0.5 + math.tanh(max((each.odds for each in sightings), default=-math.inf) / 2) / 2
+        best = max(self._suspects, key=lambda suspect: suspect.evidence, default=None)
+        return best if best and best.evidence >= self._settings.proof else None
+
+    def _sightings(self, frame: Frame, movement: Movement) -> list[Sighting]:
+        """The likeliest distinct boxes in this frame, best first."""
+        if self._expected:
+            size = self._size(frame)
+            boxes = self._target.lookalikes(frame, size, _NEAR_SIZES, _PROPOSALS) + _movers(movement, size)
+        else:
+            boxes = self._target.lookalikes(frame, self._size(frame), _FAR_SIZES, _PROPOSALS)
+        odds = self._odds(frame, movement, boxes)
+        found = [Sighting(box, float(each)) for box, each in zip(boxes, odds, strict=True)]
+        found.sort(key=lambda sighting: -sighting.odds)
+        if self._tracker and self._expected:
+            found = self._checked(self._tracker, frame, movement, self._expected.box, found)
+        distinct: list[Sighting] = []
+        for sighting in found:
+            inside = sighting.box.clipped(frame.width, frame.height)
+            if min(inside.w, inside.h) >= MIN_SIDE and all(
+                iou(sighting.box, better.box) < _SAME for better in distinct
+            ):
+                distinct.append(sighting)
+        return distinct
+
+    def _checked(
+        self, tracker: Tracker, frame: Frame, movement: Movement, expected: Box, proposed: list[Sighting]
+    ) -> list[Sighting]:
+        """The tracker's opinion of the expected place and of the best proposals, best first."""
+        settings = self._settings
+        hopeful = [sighting for sighting in proposed[:_REFINED] if sighting.odds > settings.hopeless]
+        matches = tracker.score(frame, [expected, *(sighting.box for sighting in hopeful)])
+        matches = [match for match in matches if match.confidence > 0]
+        looks = self._odds(frame, movement, [match.box for match in matches])
+        found = [
+            Sighting(box, odds + settings.tracker_weight * (min(sure, 1) - settings.even_confidence), sure >= HOLD)
+            for (box, sure, _), odds in zip(matches, looks, strict=True)
+        ]
+        # A tracker that has learned the wrong thing would drag every proposal away, so they also stand as they are.
+        found += [Sighting(box, odds - settings.tracker_weight * settings.even_confidence) for box, odds, _ in hopeful]
+        return sorted(found, key=lambda sighting: -sighting.odds)
+
+    def _odds(self, frame: Frame, movement: Movement, boxes: list[Box]) -> Array:
+        """Log-odds that each box is the target, from its look, its movement and its place."""
+        settings, looks = self._settings, signatures(frame, boxes)
+        likeness, rivalry = self._target.likeness(looks), self._target.rivalry(looks)
+        even = self._target.familiarity(settings) if self._expected else settings.even_likeness_elsewhere
+        odds = settings.likeness_weight * (likeness - even)
+        odds -= settings.rival_weight * np.maximum(rivalry + settings.rival_margin - likeness, 0)
+        stirring = np.minimum(np.array([_moving_share(movement, box) for box in boxes]) / settings.moving_share, 1)
+        odds += settings.movement_weight * self._target.mobility * (2 * stirring - 1)
+        if self._expected:
+            misfit = np.log(np.reshape(boxes, (-1, 4))[:, 2:] / self._size(frame)) / settings.size_spread
+            odds -= np.square(misfit).mean(axis=1) / 2
+        return np.asarray(odds + [self._place_odds(box) for box in boxes])
+
+    def _size(self, frame: Frame) -> tuple[float, float]:
+        """Between its usual size and its last, since a tracker's box is at its worst just before a loss."""
+        width, height = self._target.usual_size(frame)
+        if self._expected is None:
+            return width, height
+        last, usual = self._expected.box.side, math.sqrt(width * height)
+        factor = (last / usual) ** self._settings.last_size_share
+        return width * factor, height * factor
+
+    def _place_odds(self, box: Box) -> float:
+        """A bonus near the expected place and a penalty far from it, both fading as the loss grows old."""
+        if self._expected is None:
+            return 0.0
+        settings, expected = self._settings, self._expected.box
+        reach = settings.first_reach + settings.wander * self._lost_for
+        distance = math.dist(box.centre, expected.centre) / (reach * expected.side)
+        odds = max(settings.place_bonus - distance**2 / 2, -settings.place_penalty)
+        return odds * math.exp(-self._lost_for / settings.place_memory)
+
+    def _follow(self, sighting: Sighting, elapsed: float) -> Suspect:
+        known = max(self._suspects, key=lambda each: float(iou(each.trajectory.box, sighting.box)), default=None)
+        if known and iou(known.trajectory.box, sighting.box) >= _SAME:
+            self._suspects.remove(known)
+            known.trajectory.correct(sighting.box, elapsed)
+        else:
+            known = Suspect(Trajectory(sighting.box))
+        known.recognised = sighting.recognised
+        kept = math.exp(-elapsed / self._settings.evidence_memory)
+        known.evidence = kept * known.evidence + min(elapsed / self._settings.glance, 1) * sighting.odds
+        known.evidence = max(known.evidence, -self._settings.proof)
+        return known
+
+
+def _movers(movement: Movement, size: tuple[float, float]) -> list[Box]:
+    """The largest moving regions that could be the target, and boxes of its size on them."""
+    _, regions, areas = movement.blobs
+    boxes = [Box(*region).scaled(1 / movement.scale) for region in regions[np.argsort(-areas, kind="stable")]]
+    least, most = (share * size[0] * size[1] for share in _MOVER_AREAS)
+    boxes = [box for box in boxes if least <= box.area <= most and min(box.w, box.h) >= MIN_SIDE][:_MOVERS]
+    return boxes + [Box.around(*box.centre, *size) for box in boxes]
+
+
+def _moving_share(movement: Movement, box: Box) -> float:
+    x, y, w, h = (round(value) for value in box.scaled(movement.scale).clipped(*movement.mask.shape[::-1]))
+    return np.count_nonzero(movement.mask[y : y + h, x : x + w]) / max(w * h, 1)

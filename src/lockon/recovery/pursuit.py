@@ -1,0 +1,131 @@
+"""One target from its lock onwards: tracked, lost and found again, with any tracker."""
+
+import copy
+import math
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+
+from lockon.arrays import Array
+from lockon.box import Box, iou
+from lockon.clock import Clock
+from lockon.features.movers import Movers
+from lockon.frame import Frame
+from lockon.recovery.hunt import Hunt, Suspect
+from lockon.recovery.settings import RecoverySettings
+from lockon.recovery.signature import signatures
+from lockon.recovery.target import Target
+from lockon.result import Result, State
+from lockon.trackers.base import TRUST, Tracker
+
+_WHOLE = 0.9  # share of a box that must be in the picture for its look to mean anything
+_ELSEWHERE = 0.4  # overlap with the tracked box below which a find is something else
+
+
+class _Verdict(Enum):
+    TRUSTED = auto()
+    DOUBTFUL = auto()
+    SCENERY = auto()
+
+
+@dataclass
+class _Stretch:
+    """The frames since the tracked box was last reviewed."""
+
+    seconds: float = 0.0
+    motion: Array = field(default_factory=lambda: np.eye(3))
+    least_confidence: float = 1.0
+
+    def extend(self, elapsed: float, motion: Array, confidence: float) -> None:
+        self.seconds += elapsed
+        self.motion = motion @ self.motion
+        self.least_confidence = min(self.least_confidence, confidence)
+
+
+class Pursuit:
+    """`tracking` says whether `tracker` is already on `target`. If not, the pursuit starts lost."""
+
+    def __init__(self, tracker: Tracker, target: Target, settings: RecoverySettings, *, tracking: bool) -> None:
+        self.target = target
+        self._tracker, self._settings = tracker, settings
+        self._hunt = None if tracking else Hunt(target, settings, None, None)
+        self._doubt: Hunt | None = None  # a search beside the track, while the tracked box is in doubt
+        self._movers = Movers()
+        self._stretch = _Stretch()
+        self._since_scene = self._strange_for = self._stuck_for = 0.0
+
+    def update(self, frame: Frame, motion: Array, clock: Clock) -> Result:
+        if self._hunt:
+            movement = self._movers.update(frame, motion, clock.elapsed)
+            if found := self._hunt.update(frame, motion, movement, clock.elapsed):
+                return self._take(found, self._hunt.confidence, frame, clock)
+            return Result(clock.index, clock.time, State.LOST, confidence=self._hunt.confidence)
+        result = self._tracker.update(frame, time=clock.time, motion=motion)
+        self._since_scene += clock.elapsed
+        self._stretch.extend(clock.elapsed, motion, result.confidence)
+        if result.box is None:
+            self._hunt = self._new_hunt()
+        elif self._stretch.seconds + clock.elapsed / 2 >= self._settings.view_spacing:
+            return self._review(frame, motion, result.box, result.confidence, clock) or result
+        self._movers.remember(frame, motion, clock.elapsed)
+        return result
+
+    def _review(self, frame: Frame, motion: Array, box: Box, confidence: float, clock: Clock) -> Result | None:
+        """Learn a trusted look. For a doubtful one, see whether the real target is elsewhere, and if so go to it."""
+        stretch, self._stretch = self._stretch, _Stretch()
+        look = signatures(frame, [box])
+        verdict = self._judge(look, box, stretch)
+        if verdict is _Verdict.TRUSTED:
+            self._doubt = None
+            self._movers.remember(frame, motion, clock.elapsed)
+            if confidence >= TRUST and box.share_inside(frame.width, frame.height) >= _WHOLE:
+                self._learn(frame, box, look)
+            return None
+        if self._doubt is None:
+            self._doubt, stretch = self._new_hunt(), _Stretch(clock.elapsed)
+        movement = self._movers.update(frame, motion, clock.elapsed)
+        found = self._doubt.update(frame, stretch.motion, movement, stretch.seconds)
+        if found and iou(found.trajectory.box, box) < _ELSEWHERE:
+            return self._take(found, self._doubt.confidence, frame, clock)
+        if verdict is _Verdict.SCENERY:
+            self.target.add_rivals(look)
+            self._hunt = self._new_hunt()
+            return Result(clock.index, clock.time, State.LOST)
+        return None
+
+    def _judge(self, look: Array, box: Box, stretch: _Stretch) -> _Verdict:
+        settings, target = self._settings, self.target
+        likeness = target.likeness(look)[0]
+        moving = math.hypot(*self._tracker.trajectory.velocity) >= settings.moving_speed * box.side
+        stalled = not moving and target.mobility >= settings.restless
+        if stalled and target.rivalry(look)[0] + settings.rival_margin > likeness:
+            self._stuck_for += stretch.seconds
+            stuck = self._stuck_for >= settings.stuck and likeness < settings.even_likeness
+            return _Verdict.SCENERY if stuck else _Verdict.DOUBTFUL
+        self._stuck_for = 0.0
+        target.note_movement(moving=moving)
+        strange = likeness < target.familiarity(settings) - settings.doubt
+        self._strange_for = self._strange_for + stretch.seconds if strange else 0.0
+        unbroken = self._doubt is None and stretch.least_confidence >= settings.certain
+        excused = not strange or unbroken or self._strange_for > settings.probation
+        return _Verdict.TRUSTED if excused and not stalled else _Verdict.DOUBTFUL
+
+    def _learn(self, frame: Frame, box: Box, look: Array) -> None:
+        self.target.add_view(frame, box, look)
+        if self._since_scene >= self._settings.scene_spacing:
+            self._since_scene = 0.0
+            self.target.keep_scene(frame, box)
+
+    def _new_hunt(self) -> Hunt:
+        return Hunt(self.target, self._settings, self._tracker, copy.copy(self._tracker.trajectory))
+
+    def _take(self, found: Suspect, confidence: float, frame: Frame, clock: Clock) -> Result:
+        box = found.trajectory.box
+        if not found.recognised:
+            self._tracker.init(frame, box, time=clock.time)
+        self._tracker.resume(frame, box, time=clock.time, velocity=found.trajectory.velocity)
+        self._hunt = self._doubt = None
+        self._stretch = _Stretch(least_confidence=0.0)
+        self._strange_for = self._stuck_for = 0.0
+        return Result(clock.index, clock.time, State.TRACKING, box, confidence)
