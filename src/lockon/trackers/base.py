@@ -19,6 +19,7 @@ from lockon.trackers.trajectory import Trajectory
 HOLD = 0.3  # confidence below which a match is not the target
 TRUST = 0.5  # confidence from which a match is learned from, or ends a loss
 _PATIENCE = 0.2  # seconds of coasting on the prediction before a loss is declared; it rides out a blurred frame
+_DOUBTFUL_REACH = 0.5  # box sides; a weak match further off is clutter that stands in for a vanished target
 _LOOK_AHEAD = 0.1  # seconds
 _WHOLE = 0.85  # share of the box that must be in the picture for it to be learned from
 _MIN_INSIDE = 0.3  # share of the box that must be in the picture
@@ -109,7 +110,10 @@ class Tracker(ABC):
 
     def _follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
         """The search for each new frame. A tracker that also keeps an eye on other things extends it."""
-        return self._look(frame, expected)
+        match = self._look(frame, expected)
+        if match.confidence < TRUST and math.dist(match.box.centre, expected.centre) > _DOUBTFUL_REACH * expected.side:
+            return match._replace(confidence=match.confidence * HOLD / TRUST)  # and so not held
+        return match
 
     def _look(self, frame: Frame, expected: Box) -> Match:
         if expected.share_inside(frame.width, frame.height) == 0:

@@ -5,7 +5,9 @@ import math
 from lockon.arrays import Array
 from lockon.box import Box
 
-_VELOCITY_MEMORY = 0.2  # seconds over which measured steps are averaged
+_VELOCITY_MEMORY = 0.35  # seconds over which measured steps are averaged
+# Per second. A slower zoom is left to the tracker to see, since it may be a camera driving along with the target.
+_SLOW_ZOOM = 0.5
 _COAST_MEMORY = 1.5  # seconds over which an unconfirmed velocity fades
 
 
@@ -21,8 +23,11 @@ class Trajectory:
         if self._unseen_for:
             fade = math.exp(-elapsed / _COAST_MEMORY)
             self.velocity = (self.velocity[0] * fade, self.velocity[1] * fade)
+        carried = self.box.carried(motion)
+        if not self._unseen_for and abs(math.log(carried.w / self.box.w)) < _SLOW_ZOOM * elapsed:
+            carried = Box.around(*carried.centre, self.box.w, self.box.h)
         self._unseen_for += elapsed
-        self.box = self.box.carried(motion).shifted(self.velocity[0] * elapsed, self.velocity[1] * elapsed)
+        self.box = carried.shifted(self.velocity[0] * elapsed, self.velocity[1] * elapsed)
         return self.box
 
     def correct(self, seen: Box, elapsed: float, trust: float = 1.0) -> None:

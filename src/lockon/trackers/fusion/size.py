@@ -5,13 +5,15 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box
-from lockon.features.hog import CELL, hog
+from lockon.features.hog import CELL, CHANNELS, hog
 from lockon.frame import Frame
 
 _RUNGS = 9
 _OFFSETS = np.arange(_RUNGS) - _RUNGS // 2
-_CELLS = 6  # the target is about this many cells square on each rung
+_CELLS = 7  # the target is about this many cells square on each rung
 _SIGMA = 0.9  # rungs
+_TAPER = 0.8
+_ANCHOR = 0.3
 _RIDGE = 0.01
 _FREQUENCIES = np.arange(1, _RUNGS // 2 + 1) / _RUNGS
 _TRANSFORM = (np.exp(-2j * np.pi * np.outer(_FREQUENCIES, _OFFSETS)) * np.hanning(_RUNGS + 2)[1:-1]).astype(
@@ -34,6 +36,9 @@ class SizeFilter:
         rungs = [(step**k / widest, step ** (sign * k) / widest) for sign in (1, -1) for k in _OFFSETS]
         places = np.concatenate([np.dstack([x * across, y * down]) for across, down in rungs])
         self._places = ((places + 0.5) * self._source - 0.5).astype(np.float32)
+        taper = np.outer(*(np.sin((np.arange(side // CELL) + 0.5) * np.pi * CELL / side) for side in (height, width)))
+        self._taper = np.repeat(taper.ravel() ** _TAPER, CHANNELS).astype(np.float32)
+        self._first: Array | None = None
         self._template: Array | float = 0.0
         self._energy: Array | float = 0.0
 
@@ -41,7 +46,7 @@ class SizeFilter:
         """(2, frequencies, features): the spectra along both ladders."""
         source = frame.patch(box.grown(self._context), *self._source)
         ladders = hog(cv2.remap(source, self._places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
-        ladders = ladders.reshape(2, _RUNGS, -1)
+        ladders = ladders.reshape(2, _RUNGS, -1) * self._taper
         return np.asarray(_TRANSFORM @ (ladders - ladders.mean(axis=1, keepdims=True)).astype(np.complex64))
 
     def measure(self, sample: Array) -> Array:
@@ -52,4 +57,7 @@ class SizeFilter:
     def learn(self, sample: Array, rungs: Array, rate: float) -> None:
         phase = (rate * np.exp(2j * np.pi * np.outer(rungs, _FREQUENCIES))).astype(np.complex64)
         self._template = (1 - rate) * self._template + phase[..., None] * sample
+        if self._first is None:
+            self._first = self._template
+        self._template = self._template + _ANCHOR * rate * (self._first - self._template)
         self._energy = (1 - rate) * self._energy + rate * np.vecdot(sample, sample).real

@@ -11,7 +11,9 @@ from lockon.box import Box
 from lockon.clock import DEFAULT_FPS
 from lockon.features.hog import CELL, CHANNELS, hog
 from lockon.frame import Frame
-from lockon.trackers.base import HOLD, Match, Tracker
+from lockon.jit import kernel
+from lockon.trackers.fusion.rivals import Rivals
+from lockon.trackers.base import HOLD, TRUST, Match, Tracker
 from lockon.trackers.fusion.correlation import FINE, CorrelationFilter
 from lockon.trackers.fusion.palette import Palette, colour_indices
 from lockon.trackers.fusion.settings import FusionSettings
@@ -29,6 +31,8 @@ class _Sighting(NamedTuple):
     peak: float
     ladders: Array
     rungs: Array
+    hue: float
+    clarity: float
 
 
 class FusionTracker(Tracker):
@@ -48,15 +52,18 @@ class FusionTracker(Tracker):
         self._size = SizeFilter(stretch, s.size_step, s.size_context)
         middle = FINE * s.cells / 2
         self._palette.learn(self._observe(frame, box)[1], middle, middle, 1.0)
-        sample = self._observe(frame, box)[0]
+        sample, _, probabilities = self._observe(frame, box)
+        self._first_spread, self._first_clarity = self._palette.outline(probabilities, middle, middle)
         for _ in range(10):
             self._filter.learn(sample, 1.0, s.floor)
         self._size.learn(self._size.sample(frame, box), np.zeros(2), 1.0)
         self._memories = [sample]
         self._turn = 0
         self._age = self._since_memory = 0.0
-        self._usual = 0.7 * float(self._filter.response(sample).max())
-        self._distances = ((np.arange(FINE * s.cells) - middle) / (FINE * side)).astype(np.float32) ** 2
+        self._usual = s.first_usual * float(self._filter.response(sample).max())
+        self._rivals, self._following = Rivals(), False
+        self._surprise, self._unsure_for = s.first_surprise**2, 0.0
+        self._usual_hue, self._clarity = 0.6, self._first_clarity
 
     def _observe(self, frame: Frame, box: Box) -> tuple[Array, Array, Array]:
         s = self._settings
@@ -80,30 +87,59 @@ class FusionTracker(Tracker):
         features[..., -1] = s.posterior * cv2.resize(probabilities, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         return self._filter.sample(features), colours, probabilities
 
+    def _follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
+        self._rivals.predict(motion, elapsed)
+        self._following, self._others = True, None
+        match = self._look(frame, expected)
+        self._following = False
+        if self._others is not None:
+            self._rivals.observe(*self._others, match.box, elapsed)
+        s = self._settings
+        if match.confidence >= TRUST:
+            miss = math.dist(match.box.centre, expected.centre) / expected.side
+            self._surprise += (miss**2 - self._surprise) * (1 - math.exp(-elapsed / s.surprise_memory))
+            self._unsure_for = 0.0
+        else:
+            self._unsure_for += elapsed
+        return match
+
     def _locate(self, frame: Frame, expected: Box) -> Match:
         s = self._settings
         sample, colours, probabilities = self._observe(frame, expected)
-        shape = self._filter.response(sample)
+        shape = self._filter.response(sample) / np.float32(self._usual)
         inner = tuple(2 * round(0.4 * FINE * side) for side in self._extent)
         colour = cv2.blur(probabilities, inner)
-        near = np.exp(-self._distances / np.float32(2 * s.reach**2))
-        prior = 1 - s.prior + s.prior * np.outer(near, near)
-        scores = (shape / self._usual + s.colour / 0.3 * colour) * prior
-        row, column = divmod(int(scores.argmax()), len(scores))
-        down, across = (
-            (_summit(line, at) - len(scores) / 2) / FINE
-            for line, at in ((scores[:, column], row), (scores[row], column))
-        )
-        box = expected.shifted(across * expected.w / self._extent[0], down * expected.h / self._extent[1])
-        peak = float(shape[row, column])
-        confidence = min(max((peak / self._usual - s.low) / (s.high - s.low), 0.0), 1.0)
-        self.dbg = peak, self._usual, float(colour[row, column]), scores
+        scores = shape + np.float32((s.colour + s.clear_colour * self._clarity) / 0.3) * colour
+        cells, points = _peaks(scores, 6)
+        offsets = (points - len(scores) / 2) / FINE
+        centres = expected.centre + offsets[:, ::-1] * (expected.w / self._extent[0], expected.h / self._extent[1])
+        heights, strengths = scores[cells[:, 0], cells[:, 1]], shape[cells[:, 0], cells[:, 1]]
+        weights = own = near = np.ones(len(heights))
+        if self._following:
+            distances = np.square(centres - expected.centre).sum(axis=1) / expected.area
+            near = np.exp(-distances / (2 * (s.reach**2 + s.surprise * self._surprise) * (1 + (self._unsure_for / s.spread) ** 2)))
+            claims = s.rivalry / (1 + (self._surprise / s.calm**2) ** 2) * self._rivals.claims(centres, strengths, expected.side)
+            own = np.minimum(2 * (near + s.stray) / (near + s.stray + claims), 1)
+            weights = (1 - s.prior + s.prior * near) * own
+        best = int((heights * weights).argmax())
+        if self._following:
+            self._others = np.delete(centres, best, axis=0), np.delete(strengths, best)
+        box = Box.around(*centres[best], expected.w, expected.h)
+        hue = float(colour[tuple(cells[best])])
+        evidence = (strengths[best] + s.colour_trust * (min(hue / self._usual_hue, 1.2) - 1)) + s.clear_trust * self._clarity * max(min(hue / self._usual_hue, 1) - 0.5, 0)
+        confidence = min(max((evidence - s.low) / (s.high - s.low), 0.0), 1.0)
+        self.dbg = strengths[best], weights[best], hue / self._usual_hue, self._usual, centres, strengths, weights
         if confidence < HOLD:
             return Match(box, confidence)
+        if own[best] < s.owned and self._unsure_for < s.wait_rival:
+            return Match(expected, 0.4)
         ladders = self._size.sample(frame, box)
-        rungs = self._size.measure(ladders) * (s.scale_gain, s.aspect_gain)
+        measured = self._size.measure(ladders)
+        rungs = measured * (s.scale_gain, s.aspect_gain) * confidence**s.size_doubt
         box = box.grown(s.size_step ** (rungs[0] + rungs[1]), s.size_step ** (rungs[0] - rungs[1]))
-        self._sighting = _Sighting(sample, colours, (down, across), peak, ladders, rungs)
+        spread, clarity = self._palette.outline(probabilities, points[best, 1], points[best, 0])
+        box = box.grown(*np.exp(s.outline_gain * min(clarity, self._first_clarity + s.clarity_slack) * np.clip(spread - self._first_spread, -0.3, 0.3)))
+        self._sighting = _Sighting(sample, colours, tuple(offsets[best]), float(strengths[best] * self._usual), ladders, rungs * s.own + measured * (1 - s.own), hue, clarity)
         return Match(box, confidence)
 
     def _learn(self, frame: Frame, match: Match, elapsed: float) -> None:
@@ -122,15 +158,35 @@ class FusionTracker(Tracker):
             self._memories = [self._memories[0], *self._memories[1:][1 - s.memories :], sample]
         y, x = (FINE * (s.cells / 2 + offset) for offset in seen.offset)
         self._palette.learn(seen.colours, x, y, 1 - math.exp(-elapsed / s.colour_memory))
-        self._size.learn(seen.ladders, seen.rungs, 1 - math.exp(-elapsed / s.size_memory))
+        self._usual_hue += (seen.hue + 0.01 - self._usual_hue) * max(1 - math.exp(-elapsed / s.usual_memory), elapsed / self._age)
+        self._clarity += (seen.clarity - self._clarity) * (1 - math.exp(-elapsed / 0.5))
+        self._size.learn(seen.ladders, seen.rungs, max(1 - math.exp(-elapsed / s.size_memory), s.size_warm / (2 + self._age / elapsed)))
         self._usual += (seen.peak - self._usual) * max(
             1 - math.exp(-elapsed / s.usual_memory), 1 / (2 + self._age / elapsed)
         )
 
 
-def _summit(line: Array, at: int) -> float:
-    """The top of the parabola through a maximum and its neighbours."""
-    if not 0 < at < len(line) - 1:
-        return at
-    before, top, after = line[at - 1 : at + 2].tolist()
-    return float(at + (after - before) / (2 * (2 * top - before - after) + 1e-9))
+@kernel
+def _peaks(scores: Array, limit: int) -> tuple[Array, Array]:
+    """The highest local maxima, as whole rows and columns, and refined by a parabola each way."""
+    size = len(scores)
+    found = [(-np.float32(-1e9), size // 2, size // 2)]
+    for y in range(2, size - 2):
+        for x in range(2, size - 2):
+            top = scores[y, x]
+            if top > scores[y, x - 1] and top >= scores[y, x + 1] and top >= scores[y - 2 : y + 3, x - 2 : x + 3].max():
+                found.append((-top, y, x))
+    found.sort()
+    count = max(min(limit, len(found) - 1), 1)
+    cells, points = np.empty((count, 2), np.int64), np.empty((count, 2))
+    for i in range(count):
+        _, y, x = found[i]
+        cells[i, 0], cells[i, 1] = y, x
+        points[i, 0] = y + _summit(scores[y - 1, x], scores[y, x], scores[y + 1, x])
+        points[i, 1] = x + _summit(scores[y, x - 1], scores[y, x], scores[y, x + 1])
+    return cells, points
+
+
+@kernel
+def _summit(before: float, top: float, after: float) -> float:
+    return min(max((after - before) / (2 * (2 * top - before - after) + 1e-9), -1.0), 1.0)
