@@ -13,7 +13,7 @@ from lockon.frame import Frame
 from lockon.recovery.settings import RecoverySettings
 from lockon.recovery.signature import signatures
 from lockon.recovery.target import Target
-from lockon.trackers.base import HOLD, Tracker
+from lockon.trackers.base import HOLD, Match, Tracker
 from lockon.trackers.trajectory import Trajectory
 
 _PROPOSALS = 8
@@ -95,28 +95,26 @@ class Hunt:
         hopeful = [sighting for sighting in proposed[:_REFINED] if sighting.odds > settings.hopeless]
         matches = tracker.score(frame, [expected, *(sighting.box for sighting in hopeful)])
         matches = [match for match in matches if match.confidence > 0]
-        looks = self._odds(frame, movement, [match.box for match in matches])
-        found = [
-            Sighting(box, odds + settings.tracker_weight * (min(sure, 1) - settings.even_confidence), sure >= HOLD)
-            for (box, sure, _), odds in zip(matches, looks, strict=True)
-        ]
         # A tracker that has learned the wrong thing would drag every proposal away, so they also stand as they are.
-        found += [Sighting(box, odds - settings.tracker_weight * settings.even_confidence) for box, odds, _ in hopeful]
+        matches += [Match(sighting.box, 0.0) for sighting in hopeful]
+        boxes, confidences = [match.box for match in matches], np.minimum([match.confidence for match in matches], 1)
+        odds = self._odds(frame, movement, boxes, settings.tracker_weight * (confidences - settings.even_confidence))
+        found = [Sighting(boxes[row], float(odds[row]), bool(confidences[row] >= HOLD)) for row in range(len(boxes))]
         return sorted(found, key=lambda sighting: -sighting.odds)
 
-    def _odds(self, frame: Frame, movement: Movement, boxes: list[Box]) -> Array:
-        """Log-odds that each box is the target, from its look, its movement and its place."""
+    def _odds(self, frame: Frame, movement: Movement, boxes: list[Box], backing: Array | float = 0.0) -> Array:
+        """Log-odds that each box is the target: from its look, movement, size and place, and the tracker's backing."""
         settings, looks = self._settings, signatures(frame, boxes)
-        likeness, rivalry = self._target.likeness(looks), self._target.rivalry(looks)
+        likeness = self._target.likeness(looks)
         even = self._target.familiarity(settings) if self._expected else settings.even_likeness_elsewhere
-        odds = settings.likeness_weight * (likeness - even)
-        odds -= settings.rival_weight * np.maximum(rivalry + settings.rival_margin - likeness, 0)
+        odds = backing + settings.likeness_weight * (likeness - even)
         stirring = np.minimum(np.array([_moving_share(movement, box) for box in boxes]) / settings.moving_share, 1)
         odds += settings.movement_weight * self._target.mobility * (2 * stirring - 1)
-        if self._expected:
-            misfit = np.log(np.reshape(boxes, (-1, 4))[:, 2:] / self._size(frame)) / settings.size_spread
-            odds -= np.square(misfit).mean(axis=1) / 2
-        return np.asarray(odds + [self._place_odds(box) for box in boxes])
+        # However good a match is, it proves nothing if a rival matches as well. Then only place can decide.
+        odds = np.minimum(odds, settings.rival_weight * (likeness - self._target.rivalry(looks)))
+        spread = settings.size_spread if self._expected else settings.size_spread_elsewhere
+        misfit = np.log(np.reshape(boxes, (-1, 4))[:, 2:] / self._size(frame)) / spread
+        return np.asarray(odds - np.square(misfit).mean(axis=1) / 2 + [self._place_odds(box) for box in boxes])
 
     def _size(self, frame: Frame) -> tuple[float, float]:
         """Between its usual size and its last, since a tracker's box is at its worst just before a loss."""

@@ -75,7 +75,7 @@ class Pursuit:
         """Learn a trusted look. For a doubtful one, see whether the real target is elsewhere, and if so go to it."""
         stretch, self._stretch = self._stretch, _Stretch()
         look = signatures(frame, [box])
-        verdict = self._judge(look, box, stretch)
+        verdict = self._judge(frame, look, box, stretch)
         if verdict is _Verdict.TRUSTED:
             self._doubt = None
             self._movers.remember(frame, motion, clock.elapsed)
@@ -94,7 +94,7 @@ class Pursuit:
             return Result(clock.index, clock.time, State.LOST)
         return None
 
-    def _judge(self, look: Array, box: Box, stretch: _Stretch) -> _Verdict:
+    def _judge(self, frame: Frame, look: Array, box: Box, stretch: _Stretch) -> _Verdict:
         settings, target = self._settings, self.target
         likeness = target.likeness(look)[0]
         moving = math.hypot(*self._tracker.trajectory.velocity) >= settings.moving_speed * box.side
@@ -104,10 +104,13 @@ class Pursuit:
             stuck = self._stuck_for >= settings.stuck and likeness < settings.even_likeness
             return _Verdict.SCENERY if stuck else _Verdict.DOUBTFUL
         self._stuck_for = 0.0
-        target.note_movement(moving=moving)
-        strange = likeness < target.familiarity(settings) - settings.doubt
+        if moving or likeness >= settings.even_likeness:  # a poor likeness that stands still says nothing of the target
+            target.note_movement(moving=moving)
+        growth = box.side / math.sqrt(math.prod(target.usual_size(frame)))
+        misshapen = max(growth, 1 / growth) > settings.misshapen
+        strange = misshapen or likeness < target.familiarity(settings) - settings.doubt
         self._strange_for = self._strange_for + stretch.seconds if strange else 0.0
-        unbroken = self._doubt is None and stretch.least_confidence >= settings.certain
+        unbroken = self._doubt is None and not misshapen and stretch.least_confidence >= settings.certain
         excused = not strange or unbroken or self._strange_for > settings.probation
         return _Verdict.TRUSTED if excused and not stalled else _Verdict.DOUBTFUL
 

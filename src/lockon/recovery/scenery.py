@@ -14,13 +14,15 @@ from lockon.features.movers import Movement
 from lockon.frame import Frame
 
 # Distances are in sides of the box.
-_STILL = 0.4  # a box that keeps this near to one point of the scene stands still
+_STILL = 0.15  # a box that keeps this near to one point of the scene stands still
 _MIN_PAN = 0.4
 _TOP_SPEED = 3.0  # per second
-_WATCH = (0.3, 3.5)  # seconds of standing still between which a departure is looked for
+_WATCH = (0.35, 3.5)  # seconds of standing still between which a departure is looked for
 _THUMBNAIL = 24  # pixels each way
 _CHANGED = 40  # grey levels
-_MIN_DEPARTED = 0.08  # share of the box that must have changed
+_DEPARTED = (0.08, 0.6)  # share of the box that has changed: something has left, and the rest is as it was
+_MAX_SHARE = 0.08  # of the picture that may be the box, or be moving; beyond it the camera's motion is in doubt
+_MIN_FILL = 0.25  # share of a mover's box that must be moving
 _HEIGHTS = (0.65, 1.4)  # of the mover, as shares of the box's
 _MAX_WIDTH = 1.6
 _MIN_LIKENESS = 0.6  # Bhattacharyya coefficient between the colours that left and the mover's
@@ -37,17 +39,19 @@ class SceneryWatch:
         if math.dist(box.centre, self._anchor.centre) > _STILL * box.side:
             self._settle(frame, box)
         panned = math.dist(self._anchor.centre, self._home) > _MIN_PAN * box.side
-        return panned and _WATCH[0] <= self._still_for <= _WATCH[1]
+        small = box.area < _MAX_SHARE * frame.bounds.area
+        return panned and small and _WATCH[0] <= self._still_for <= _WATCH[1]
 
     def departed(self, frame: Frame, movement: Movement) -> Box | None:
         """The mover that has walked out of the box, if there is one."""
         now = frame.patch(self._anchor, _THUMBNAIL, _THUMBNAIL)
         changed = cv2.absdiff(cv2.blur(now, (3, 3)), cv2.blur(self._before, (3, 3))).max(axis=2) > _CHANGED
-        if changed.mean() < _MIN_DEPARTED:
+        if not _DEPARTED[0] < changed.mean() < _DEPARTED[1] or movement.mask.mean() > _MAX_SHARE:
             return None
         gone = _colours(self._before[changed])
-        labels, boxes, _ = movement.blobs
-        movers = {blob: movement.outline([blob]).scaled(1 / movement.scale) for blob in range(len(boxes))}
+        labels, boxes, masses = movement.blobs
+        solid = np.flatnonzero(masses > _MIN_FILL * boxes[:, 2] * boxes[:, 3])
+        movers = {blob: movement.outline([blob]).scaled(1 / movement.scale) for blob in solid.tolist()}
         fitting = [
             box
             for blob, box in movers.items()
@@ -62,7 +66,7 @@ class SceneryWatch:
         return bool(
             _HEIGHTS[0] < mover.h / anchor.h < _HEIGHTS[1]
             and mover.w < _MAX_WIDTH * anchor.w
-            and common_area(mover, anchor) < 0.5 * mover.area
+            and common_area(mover, anchor) < 0.35 * mover.area
             and np.hypot(*walked) < _TOP_SPEED * anchor.side * self._still_for
             and walked @ panned > 0.7 * np.hypot(*walked) * np.hypot(*panned)
         )

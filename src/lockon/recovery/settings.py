@@ -17,6 +17,8 @@ class RecoverySettings:
     """How far below its usual likeness a changeable target may be and still count as familiar."""
     doubt: float = 0.07
     """How far below familiar a tracked box must be to start a search for the real target."""
+    misshapen: float = 1.7
+    """Factor by which a tracked box's size may differ from the usual before it is doubted."""
     moving_speed: float = 0.2
     """Sides of the box a second, through the scene, from which the target counts as moving."""
     restless: float = 0.6
@@ -31,13 +33,14 @@ class RecoverySettings:
     """Seconds after which an unfamiliar look is accepted, if nothing more like the target has turned up."""
     even_likeness: float = 0.72
     """Likeness that speaks neither for nor against a box, for a target whose look is steady."""
-    even_likeness_elsewhere: float = 0.72
+    even_likeness_elsewhere: float = 0.825
     """The same for a saved target, which has no place and no tracker to confirm it."""
     likeness_weight: float = 20.0
     rival_margin: float = 0.05
-    """Lead in likeness that a box needs over the nearest rival to go unpenalised."""
-    rival_weight: float = 20.0
-    even_confidence: float = 0.4
+    """Lead in likeness that a stalled box needs over the nearest rival, not to be taken for scenery."""
+    rival_weight: float = 40.0
+    """Turns the lead in likeness over the nearest rival into the most that a box's look can count for."""
+    even_confidence: float = 0.5
     """Tracker confidence that speaks neither for nor against a box."""
     tracker_weight: float = 6.0
     hopeless: float = -4.0
@@ -54,6 +57,8 @@ class RecoverySettings:
     """Seconds over which place stops mattering."""
     size_spread: float = 0.2
     """Spread of the logarithm of its width and height about those expected."""
+    size_spread_elsewhere: float = 0.5
+    """The same for a saved target, seen by another camera."""
     last_size_share: float = 0.5
     """How far the expected size follows the last box, and not the usual one."""
     glance: float = 0.1
