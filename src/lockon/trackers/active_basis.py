@@ -16,7 +16,7 @@ from lockon.frame import Frame
 from lockon.models.active_basis.matching import features_at, pool, score_map, sketch_of, trace
 from lockon.models.active_basis.shared_sketch import SketchSettings, shared_sketch
 from lockon.models.active_basis.svm import LinearSVM, fit_linear
-from lockon.trackers.base import HOLD, Match, Tracker
+from lockon.trackers.base import HOLD, TRUST, Match, Tracker
 
 _MAX_ASPECT = 4.0  # of the lattice; a thinner box is stretched, so that elements fit across it
 _RIM = 4  # lattice pixels searched at the other scales, around the best place at this one
@@ -25,6 +25,8 @@ _NEGATIVE_STRIDE = 6  # lattice pixels between negatives
 _HARD_NEGATIVES = 40  # taken from each view: those that the last SVM liked most
 _EVEN_LIKENESS = 0.33  # correlation with the nearest view that, on the SVM's boundary, is as likely clutter as target
 _MARGIN_WEIGHT, _LIKENESS_WEIGHT = 0.25, 1.3  # confidence gained for each unit of either
+_CLUTTER = 0.36  # on the scale of the evidence, what the ground behind a vanished target can keep up
+_HELD_AGAIN, _TRUSTED_AGAIN = 0.45, 0.65  # the confidences needed after a frame of doubt
 _CONTRAST_LEFT = (0.35, 0.7)  # shares of the usual contrast at which none and all of the confidence is kept
 _REFERENCE_SAMPLES = 400  # the cost is meant for this many, so that a fit to fewer is no softer
 _MIN_CURVATURE = 0.2  # in margin, so that three nearly equal scores do not resize the box
@@ -85,6 +87,14 @@ class ActiveBasisTracker(Tracker):
         self._svm = LinearSVM(np.zeros(0), 0.0)
         self._relearn()
 
+    def _follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
+        """Once in doubt, it takes more to hold or to trust: given a few frames, some clutter scrapes past either."""
+        match = super()._follow(frame, expected, motion, elapsed)
+        if not self._doubted_for:
+            return match
+        confidence = np.interp(match.confidence, (0, _HELD_AGAIN, _TRUSTED_AGAIN, 1), (0, HOLD, TRUST, 1))
+        return match._replace(confidence=float(confidence))
+
     def _locate(self, frame: Frame, expected: Box) -> Match:
         if not len(self._elements):
             return Match(expected, 0.0)
@@ -119,7 +129,7 @@ class ActiveBasisTracker(Tracker):
         """The SVM only asks for edges where the target has them, as clutter does; so all edges must agree too."""
         likeness = max(float((view.layout * layout).sum()) for view in (self._first, *self._recent))
         evidence = _MARGIN_WEIGHT * margin + _LIKENESS_WEIGHT * (likeness - _EVEN_LIKENESS)
-        return min(max(0.5 + evidence, 0.0), 1.0)
+        return float(np.interp(0.5 + evidence, (0, _CLUTTER, TRUST, 1), (0, HOLD, TRUST, 1)))
 
     def _contrast_left(self, frame: Frame, box: Box) -> float:
         """Normalisation makes the grain of bare ground look like edges. This falls to 0 as the contrast goes."""

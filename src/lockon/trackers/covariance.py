@@ -30,8 +30,8 @@ class CovarianceSettings:
     reach: int = 6  # half parts searched each way
     travel_cost: float = 0.1  # share added to the distance at the edge of the search, to favour the expected place
     scale_step: float = 1.06  # ratio between the sizes tried
-    scale_gain: float = 0.6  # share of a measured change of size that is taken
-    aspect_gain: float = 0.2  # the same for shape, which is noisier
+    scale_gain: float = 0.75  # share of a measured change of size that is taken
+    aspect_gain: float = 0.05  # the same for shape, which is noisier
     learn_every: float = 0.1  # seconds between the views kept
     memory: float = 2.0  # seconds of views in the mean
     first_share: float = 0.2  # weight kept by the first view, against drift
