@@ -66,6 +66,10 @@ class Hunt:
         best = max(self._suspects, key=lambda suspect: suspect.evidence, default=None)
         return best if best and best.evidence >= self._settings.proof else None
 
+    def ignore_tracker(self) -> None:
+        """For when the tracker has had time to learn the wrong thing."""
+        self._tracker = None
+
     def _sightings(self, frame: Frame, movement: Movement) -> list[Sighting]:
         """The likeliest distinct boxes in this frame, best first."""
         if self._expected:

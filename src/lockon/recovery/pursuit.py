@@ -53,7 +53,7 @@ class Pursuit:
         self._doubt: Hunt | None = None  # a search beside the track, while the tracked box is in doubt
         self._movers = Movers()
         self._stretch = _Stretch()
-        self._since_scene = self._strange_for = self._stuck_for = 0.0
+        self._since_scene = self._strange_for = self._stalled_for = self._stuck_for = 0.0
 
     def update(self, frame: Frame, motion: Array, clock: Clock) -> Result:
         if self._hunt:
@@ -85,12 +85,14 @@ class Pursuit:
         if self._doubt is None:
             self._doubt, stretch = self._new_hunt(), _Stretch(clock.elapsed)
         movement = self._movers.update(frame, motion, clock.elapsed)
+        if self._stalled_for > self._settings.tracker_spoils:
+            self._doubt.ignore_tracker()
         found = self._doubt.update(frame, stretch.motion, movement, stretch.seconds)
         if found and iou(found.trajectory.box, box) < _ELSEWHERE:
             return self._take(found, self._doubt.confidence, frame, clock)
         if verdict is _Verdict.SCENERY:
             self.target.add_rivals(look)
-            self._hunt = self._new_hunt()
+            self._hunt = self._doubt
             return Result(clock.index, clock.time, State.LOST)
         return None
 
@@ -99,12 +101,13 @@ class Pursuit:
         likeness = target.likeness(look)[0]
         moving = math.hypot(*self._tracker.trajectory.velocity) >= settings.moving_speed * box.side
         stalled = not moving and target.mobility >= settings.restless
+        self._stalled_for = self._stalled_for + stretch.seconds if stalled else 0.0
         if stalled and target.rivalry(look)[0] + settings.rival_margin > likeness:
             self._stuck_for += stretch.seconds
             stuck = self._stuck_for >= settings.stuck and likeness < settings.even_likeness
             return _Verdict.SCENERY if stuck else _Verdict.DOUBTFUL
         self._stuck_for = 0.0
-        if moving or likeness >= settings.even_likeness:  # a poor likeness that stands still says nothing of the target
+        if moving or likeness >= settings.resting_likeness:  # else it may be the place that the target has left
             target.note_movement(moving=moving)
         growth = box.side / math.sqrt(math.prod(target.usual_size(frame)))
         misshapen = max(growth, 1 / growth) > settings.misshapen
@@ -130,5 +133,5 @@ class Pursuit:
         self._tracker.resume(frame, box, time=clock.time, velocity=found.trajectory.velocity)
         self._hunt = self._doubt = None
         self._stretch = _Stretch(least_confidence=0.0)
-        self._strange_for = self._stuck_for = 0.0
+        self._strange_for = self._stalled_for = self._stuck_for = 0.0
         return Result(clock.index, clock.time, State.TRACKING, box, confidence)

@@ -23,8 +23,12 @@ class RecoverySettings:
     """Sides of the box a second, through the scene, from which the target counts as moving."""
     restless: float = 0.6
     """Mobility from which a box that stands still is suspected of having stuck to the scene."""
+    resting_likeness: float = 0.8
+    """Least likeness of a still box that shows that the target itself can stand still."""
+    tracker_spoils: float = 1.0
+    """Seconds on a stalled box after which the tracker's opinion no longer counts."""
     stuck: float = 0.8
-    """Seconds that such a box may look as much like a rival as like the target before the track is ended."""
+    """Seconds that such a box may lack that lead over a rival before the track is ended."""
     moving_share: float = 0.2
     """Share of a box's pixels that are changing when it holds a mover."""
     movement_weight: float = 1.5
@@ -36,7 +40,7 @@ class RecoverySettings:
     even_likeness_elsewhere: float = 0.825
     """The same for a saved target, which has no place and no tracker to confirm it."""
     likeness_weight: float = 20.0
-    rival_margin: float = 0.05
+    rival_margin: float = 0.25
     """Lead in likeness that a stalled box needs over the nearest rival, not to be taken for scenery."""
     rival_weight: float = 40.0
     """Turns the lead in likeness over the nearest rival into the most that a box's look can count for."""

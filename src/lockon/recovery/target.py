@@ -37,13 +37,13 @@ class Target:
         self._rivals = rivals
         self.mobility = mobility
         """The share of its recent views in which it was moving."""
-        self._movements = 0
+        self._movements = 1  # the mobility given counts as one; a new target is presumed to move
         self._likenesses: deque[float] = deque(maxlen=_VIEWS)  # of each new view, to those before it
         self._scenes: deque[tuple[Frame, Box]] = deque(maxlen=_SCENES)
 
     @classmethod
     def first_seen(cls, frame: Frame, box: Box) -> "Target":
-        target = cls(signatures(frame, [box]), _shape(frame, box), np.empty((0, LENGTH), np.float32))
+        target = cls(signatures(frame, [box]), _shape(frame, box), np.empty((0, LENGTH), np.float32), 1.0)
         target.keep_scene(frame, box)
         return target
 
@@ -92,8 +92,8 @@ class Target:
         return min(settings.even_likeness, usual - settings.slack)
 
     def usual_size(self, frame: Frame) -> tuple[float, float]:
-        """The width and height that it had, scaled to this frame."""
-        width, height = np.median(self._shapes, axis=0) * frame.bounds.side
+        """Its width and height, scaled to this frame. The first box counts for half, since a tracker's can drift."""
+        width, height = np.sqrt(self._shapes[0] * np.median(self._shapes, axis=0)) * frame.bounds.side
         return float(width), float(height)
 
     def lookalikes(self, frame: Frame, size: tuple[float, float], steps: int, count: int) -> list[Box]:
