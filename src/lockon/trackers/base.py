@@ -118,7 +118,9 @@ class Tracker(ABC):
     def _look(self, frame: Frame, expected: Box) -> Match:
         if expected.share_inside(frame.width, frame.height) == 0:
             return Match(expected, 0.0)
-        match = self._locate(frame, expected)
+        return self._vetted(frame, self._locate(frame, expected))
+
+    def _vetted(self, frame: Frame, match: Match) -> Match:
         box = _plausible(match.box, frame)
         return match._replace(box=box, confidence=match.confidence if _in_view(box, frame) else 0.0)
 

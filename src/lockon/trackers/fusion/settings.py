@@ -1,49 +1,51 @@
+"""The fusion tracker's settings. Distances are in sides: the square root of the target's area."""
+
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FusionSettings:
     cells: int = 36
+    """The search window is this many cells square, whatever the target's size. Cost grows with its square."""
     search: float = 4.2
-    support: float = 1.0
-    sigma: float = 0.07
-    rate: float = 0.1
-    floor: float = 1.0
-    steps: int = 1
+    """The window's side. All of it but the target teaches the filter what to ignore."""
+    focus: float = 1.0
+    """How much more the filter learns from the middle of the box than from its rim, which is often background."""
+    rate: float = 0.7
+    """The share of its error that the filter corrects in a frame is this times the root of the seconds elapsed."""
     rehearsal: float = 0.5
-    memories: int = 8
-    memory_spacing: float = 0.5
-    tone: float = 1.0
-    chroma: float = 1.0
-    posterior: float = 2.0
-    clarity_slack: float = 0.1
-    colour: float = 0.4
+    """The weight of one old view, replayed with each new one so that earlier looks are not forgotten."""
+    views: int = 8
+    """Old views kept, counting the first."""
+    view_spacing: float = 0.5
+    """Seconds between them."""
+
+    colour_channel: float = 2.0
+    """The weight, among the filter's features, of the probability that a pixel's colour is the target's."""
+    colour_score: float = 1.4
+    """The weight of that probability over the whole box, which survives any change of shape."""
     colour_memory: float = 2.5
-    prior: float = 0.5
-    reach: float = 0.15
-    surprise: float = 6.0
-    first_surprise: float = 0.1
-    surprise_memory: float = 0.7
-    spread: float = 0.2
-    first_usual: float = 0.7
-    rivalry: float = 2.0
-    owned: float = 0.7
-    wait_rival: float = 0.6
-    calm: float = 0.1
-    clear_colour: float = 0.0
-    clear_trust: float = 0.0
-    own: float = 1.0
-    size_warm: float = 0.0
-    stray: float = 0.1
-    colour_trust: float = 0.3
-    size_doubt: float = 0.0
-    size_memory: float = 2.0
+    """Seconds over which colours are learned."""
+
     scale_gain: float = 0.8
+    """The share of a measured change of scale that is taken at once."""
     aspect_gain: float = 0.4
-    size_step: float = 1.05
-    size_context: float = 1.27
-    outline_gain: float = 0.0
-    low: float = 0.08
-    high: float = 0.7
+    """The same for width against height, which is measured less well."""
+    size_memory: float = 2.0
+    """Seconds over which the size filter learns."""
+
+    prior: float = 0.5
+    """The share of its score that a peak far from the prediction loses."""
+    reach: float = 0.15
+    """What counts as near the prediction for a perfectly steady target. An erratic one is given more."""
+    rivalry: float = 2.0
+    """How strongly a look-alike's own course claims a peak; 0 ignores look-alikes."""
+    rival_patience: float = 0.6
+    """Seconds for which the box keeps its course while a look-alike hides the target."""
+
+    absent: float = 0.08
+    """The peak, as a share of the target's usual one, that means confidence 0."""
+    present: float = 0.7
+    """And confidence 1."""
     usual_memory: float = 1.0
-    frame_power: float = 0.5
+    """Seconds over which the usual peak is learned."""

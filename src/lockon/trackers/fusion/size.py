@@ -7,57 +7,62 @@ from lockon.arrays import Array
 from lockon.box import Box
 from lockon.features.hog import CELL, CHANNELS, hog
 from lockon.frame import Frame
+from lockon.trackers.fusion.products import real_product
 
+STEP = 1.05  # the ratio between rungs
 _RUNGS = 9
-_OFFSETS = np.arange(_RUNGS) - _RUNGS // 2
-_CELLS = 7  # the target is about this many cells square on each rung
-_SIGMA = 0.9  # rungs
-_TAPER = 0.8
-_ANCHOR = 0.3
+_CELLS = 7  # each rung is about this many cells square
+_CONTEXT = 1.27  # and shows this much more than the box, so that the outline is in it
+_OVERSAMPLING = 1.3  # of the one patch that all rungs are cut from, so that the smallest is still sharp
+_TAPER = 0.8  # power of the window that plays down the background
+_ANCHOR = 0.3  # pull of the first view, beside the newest; without it errors of size add up
+_SIGMA = 0.9  # width of the wanted peak, in rungs
 _RIDGE = 0.01
+
+_OFFSETS = np.arange(_RUNGS) - _RUNGS // 2
 _FREQUENCIES = np.arange(1, _RUNGS // 2 + 1) / _RUNGS
-_TRANSFORM = (np.exp(-2j * np.pi * np.outer(_FREQUENCIES, _OFFSETS)) * np.hanning(_RUNGS + 2)[1:-1]).astype(
-    np.complex64
-)
+_WAVES = np.exp(-2j * np.pi * np.outer(_FREQUENCIES, _OFFSETS)) * np.hanning(_RUNGS + 2)[1:-1]
+_WAVES -= _WAVES.mean(axis=1, keepdims=True)  # what all rungs share says nothing about size
+_TRANSFORM = np.vstack([_WAVES.real, _WAVES.imag]).astype(np.float32)
 _LABEL = np.exp(-2 * (np.pi * _SIGMA * _FREQUENCIES) ** 2)
-_FINE = np.linspace(-3, 3, 121)
+_FINE = np.array(sorted(np.linspace(-3, 3, 121), key=abs))  # so that a tie keeps the size
 _INTERPOLATION = np.exp(2j * np.pi * np.outer(_FREQUENCIES, _FINE))
 
 
 class SizeFilter:
-    """`stretch` is the root of the target's height over its width, and `step` the ratio between rungs."""
+    """`stretch` is the root of the target's height over its width."""
 
-    def __init__(self, stretch: float, step: float, context: float) -> None:
-        self.step = step
-        width, height = (CELL * round(_CELLS * factor) for factor in (1 / stretch, stretch))
-        widest = step ** _OFFSETS[-1]
-        self._context, self._source = context * widest, (round(1.3 * widest * width), round(1.3 * widest * height))
-        x, y = np.meshgrid(*((np.arange(side) + 0.5) / side - 0.5 for side in (width, height)))
-        rungs = [(step**k / widest, step ** (sign * k) / widest) for sign in (1, -1) for k in _OFFSETS]
-        places = np.concatenate([np.dstack([x * across, y * down]) for across, down in rungs])
-        self._places = ((places + 0.5) * self._source - 0.5).astype(np.float32)
-        taper = np.outer(*(np.sin((np.arange(side // CELL) + 0.5) * np.pi * CELL / side) for side in (height, width)))
-        self._taper = np.repeat(taper.ravel() ** _TAPER, CHANNELS).astype(np.float32)
-        self._first: Array | None = None
-        self._template: Array | float = 0.0
-        self._energy: Array | float = 0.0
+    def __init__(self, frame: Frame, box: Box, stretch: float) -> None:
+        columns, rows = round(_CELLS / stretch), round(_CELLS * stretch)
+        widest = STEP ** float(_OFFSETS[-1])
+        self._context = _CONTEXT * widest
+        self._source = round(_OVERSAMPLING * widest * CELL * columns), round(_OVERSAMPLING * widest * CELL * rows)
+        x, y = np.meshgrid(*((np.arange(CELL * side) + 0.5) / (CELL * side) - 0.5 for side in (columns, rows)))
+        rungs = [(STEP**k / widest, STEP ** (sign * k) / widest) for sign in (1, -1) for k in _OFFSETS]
+        # Side by side, since long rows vectorise better.
+        places = np.hstack([np.dstack([x * across, y * down]) for across, down in rungs])
+        self._columns, self._rows = cv2.split(((places + 0.5) * self._source - 0.5).astype(np.float32))
+        taper = np.outer(*(np.sin((np.arange(side) + 0.5) * np.pi / side) for side in (rows, columns))) ** _TAPER
+        self._taper = taper.repeat(CHANNELS, axis=1).astype(np.float32)
+        self._first = self.sample(frame, box)
+        self._template, self._energy = self._first.copy(), np.vecdot(self._first, self._first).real
 
     def sample(self, frame: Frame, box: Box) -> Array:
         """(2, frequencies, features): the spectra along both ladders."""
         source = frame.patch(box.grown(self._context), *self._source)
-        ladders = hog(cv2.remap(source, self._places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
-        ladders = ladders.reshape(2, _RUNGS, -1) * self._taper
-        return np.asarray(_TRANSFORM @ (ladders - ladders.mean(axis=1, keepdims=True)).astype(np.complex64))
+        cells = hog(cv2.remap(source, self._columns, self._rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+        ladders = np.multiply(cells.reshape(len(cells), 2 * _RUNGS, -1).swapaxes(0, 1), self._taper, order="C")
+        parts = real_product(_TRANSFORM, ladders.reshape(2, _RUNGS, -1))
+        return np.asarray(parts[:, : len(_FREQUENCIES)] + 1j * parts[:, len(_FREQUENCIES) :])
 
     def measure(self, sample: Array) -> Array:
         """How many rungs up each ladder the target is."""
         spectra = np.vecdot(self._template, sample) * _LABEL / (self._energy + _RIDGE)
-        return np.asarray(_FINE[((spectra @ _INTERPOLATION).real - 1e-6 * np.abs(_FINE)).argmax(axis=1)])
+        return np.asarray(_FINE[np.einsum("lf,fr->lr", spectra, _INTERPOLATION).real.argmax(axis=1)])
 
     def learn(self, sample: Array, rungs: Array, rate: float) -> None:
-        phase = (rate * np.exp(2j * np.pi * np.outer(rungs, _FREQUENCIES))).astype(np.complex64)
-        self._template = (1 - rate) * self._template + phase[..., None] * sample
-        if self._first is None:
-            self._first = self._template
-        self._template = self._template + _ANCHOR * rate * (self._first - self._template)
-        self._energy = (1 - rate) * self._energy + rate * np.vecdot(sample, sample).real
+        """Take in a sample in which the target was this many rungs up each ladder."""
+        phase = (rate * np.exp(2j * np.pi * rungs[:, None] * _FREQUENCIES)).astype(np.complex64)
+        self._template *= 1 - rate * (1 + _ANCHOR)
+        self._template += phase[..., None] * sample + rate * _ANCHOR * self._first
+        self._energy += rate * (np.vecdot(sample, sample).real - self._energy)

@@ -1,6 +1,7 @@
 """Predict, score, pick, judge, learn."""
 
 import math
+from collections import deque
 from typing import NamedTuple
 
 import cv2
@@ -9,184 +10,168 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box
 from lockon.clock import DEFAULT_FPS
-from lockon.features.hog import CELL, CHANNELS, hog
 from lockon.frame import Frame
-from lockon.jit import kernel
-from lockon.trackers.fusion.rivals import Rivals
 from lockon.trackers.base import HOLD, TRUST, Match, Tracker
 from lockon.trackers.fusion.correlation import FINE, CorrelationFilter
-from lockon.trackers.fusion.palette import Palette, colour_indices
+from lockon.trackers.fusion.palette import Palette
+from lockon.trackers.fusion.peaks import highest_peaks
+from lockon.trackers.fusion.rivals import Rivals
 from lockon.trackers.fusion.settings import FusionSettings
-from lockon.trackers.fusion.size import SizeFilter
+from lockon.trackers.fusion.size import STEP, SizeFilter
+from lockon.trackers.fusion.window import CHANNELS, Window, observe
 
-_MAX_ASPECT = 5.0
+_MAX_ASPECT = 5.0  # in the window; a thinner box is stretched
+_FIRST_STEPS = 10  # enough for the filter to fit the first view
+_FIRST_PEAK = 0.7  # the usual peak is at first taken to be this share of the one on the view that was learned
+_LEAST_PEAK = 0.05  # of a featureless target, which is then never matched
+_FIRST_HUE = 0.6
+_CORE = 0.8  # share of the box's width and height over which colour is scored
+_PEAKS = 6
+_HUE_WEIGHT = 0.3  # of the target's colours, beside its shape, in the confidence
+# Surprise is the mean squared miss of the prediction, in sides.
+_STEADY = 0.1**2  # a target with more surprise than this is too erratic for its course to settle a crossing
+_SURPRISE_MEMORY = 0.7  # seconds
+_SURPRISE_WEIGHT = 6.0
+_WIDENING = 0.2  # seconds of doubt after which the prediction's variance has doubled
+_STRAY = 0.1  # the target's claim on a peak however far off
+_OWNED = 0.7  # ownership below which a peak is a rival's
+
+
+class _Survey(NamedTuple):
+    """A window's highest peaks, best first."""
+
+    sample: Array
+    colours: Array
+    offsets: Array  # cells down and across from the middle
+    centres: Array  # in the frame
+    scores: Array
+    strengths: Array  # the filter's part of the score, over its usual one
+    hues: Array  # the colour's part
 
 
 class _Sighting(NamedTuple):
     """What was worked out on the way to a match, kept so that learning need not repeat it."""
 
-    sample: Array
-    colours: Array
-    offset: tuple[float, float]
-    peak: float
+    survey: _Survey
+    peak: int
     ladders: Array
     rungs: Array
-    hue: float
-    clarity: float
 
 
 class FusionTracker(Tracker):
     def __init__(self, *, fps: float = DEFAULT_FPS, settings: FusionSettings | None = None) -> None:
         super().__init__(fps=fps)
         self._settings = settings or FusionSettings()
+        self._sighting: _Sighting | None = None
 
     def _start(self, frame: Frame, box: Box) -> None:
-        s = self._settings
+        settings = self._settings
         stretch = math.sqrt(min(max(box.h / box.w, 1 / _MAX_ASPECT), _MAX_ASPECT))
-        side = s.cells / s.search
-        self._extent = side / stretch, side * stretch
-        self._filter = CorrelationFilter(
-            s.cells, (s.support * side * stretch, s.support * side / stretch), s.sigma * side
+        self._columns, self._rows = (
+            settings.cells / settings.search / stretch,
+            settings.cells / settings.search * stretch,
         )
-        self._palette = Palette(FINE * self._extent[0], FINE * self._extent[1])
-        self._size = SizeFilter(stretch, s.size_step, s.size_context)
-        middle = FINE * s.cells / 2
-        self._palette.learn(self._observe(frame, box)[1], middle, middle, 1.0)
-        sample, _, probabilities = self._observe(frame, box)
-        self._first_spread, self._first_clarity = self._palette.outline(probabilities, middle, middle)
-        for _ in range(10):
-            self._filter.learn(sample, 1.0, s.floor)
-        self._size.learn(self._size.sample(frame, box), np.zeros(2), 1.0)
-        self._memories = [sample]
-        self._turn = 0
-        self._age = self._since_memory = 0.0
-        self._usual = s.first_usual * float(self._filter.response(sample).max())
-        self._rivals, self._following = Rivals(), False
-        self._surprise, self._unsure_for = s.first_surprise**2, 0.0
-        self._usual_hue, self._clarity = 0.6, self._first_clarity
+        self._palette = Palette(FINE * self._columns, FINE * self._rows)
+        middle = FINE * settings.cells / 2
+        self._palette.learn(self._observe(frame, box).colours, middle, middle, 1.0)
+        self._filter = CorrelationFilter(settings.cells, CHANNELS, self._rows, self._columns, settings.focus)
+        self._first_view = self._filter.sample(self._observe(frame, box).features)
+        for _ in range(_FIRST_STEPS):
+            self._filter.learn([(self._first_view, 1.0)])
+        self._size = SizeFilter(frame, box, stretch)
+        self._views: deque[Array] = deque(maxlen=settings.views - 1)
+        self._lessons, self._since_view = 0, 0.0
+        self._usual_peak = max(_FIRST_PEAK * float(self._filter.response(self._first_view).max()), _LEAST_PEAK)
+        self._usual_hue = _FIRST_HUE
 
-    def _observe(self, frame: Frame, box: Box) -> tuple[Array, Array, Array]:
-        s = self._settings
-        patch = frame.patch(
-            box.grown(s.cells / self._extent[0], s.cells / self._extent[1]), CELL * s.cells, CELL * s.cells
-        )
-        features = hog(patch, 4)
-        half = cv2.resize(patch, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        colours = colour_indices(half)
-        probabilities = self._palette.probabilities(colours)
-        ycc = cv2.cvtColor(
-            cv2.resize(half, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2YCrCb
-        ).astype(np.float32)
-        mean, spread = cv2.meanStdDev(ycc)
-        features[..., CHANNELS] = (ycc[..., 0] - np.float32(mean[0, 0])) * np.float32(
-            0.4 * s.tone / (spread[0, 0] + 10)
-        )
-        features[..., CHANNELS + 1 : CHANNELS + 3] = (
-            np.tanh((ycc[..., 1:] - mean[1:, 0].astype(np.float32)) / 16) * s.chroma
-        )
-        features[..., -1] = s.posterior * cv2.resize(probabilities, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        return self._filter.sample(features), colours, probabilities
+    def _continue_from(self, frame: Frame, box: Box) -> None:
+        super()._continue_from(frame, box)
+        self._rivals, self._surprise, self._unsure_for = Rivals(), _STEADY, 0.0
+
+    def _locate(self, frame: Frame, expected: Box) -> Match:
+        return self._match(frame, expected, self._survey(frame, expected), 0)[0]
 
     def _follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
         self._rivals.predict(motion, elapsed)
-        self._following, self._others = True, None
-        match = self._look(frame, expected)
-        self._following = False
-        if self._others is not None:
-            self._rivals.observe(*self._others, match.box, elapsed)
-        s = self._settings
+        survey = self._survey(frame, expected)
+        peak, owned = self._pick(survey, expected)
+        match, self._sighting = self._match(frame, expected, survey, peak)
+        if not owned and match.confidence >= HOLD and self._unsure_for < self._settings.rival_patience:
+            match = Match(expected, (HOLD + TRUST) / 2)
+        others = list(zip(survey.centres.tolist(), survey.strengths.tolist(), strict=True))
+        self._rivals.observe(others[:peak] + others[peak + 1 :], match.box, elapsed)
         if match.confidence >= TRUST:
             miss = math.dist(match.box.centre, expected.centre) / expected.side
-            self._surprise += (miss**2 - self._surprise) * (1 - math.exp(-elapsed / s.surprise_memory))
-            self._unsure_for = 0.0
-        else:
-            self._unsure_for += elapsed
-        return match
+            self._surprise += (miss**2 - self._surprise) * _share(elapsed, _SURPRISE_MEMORY)
+        self._unsure_for = 0.0 if match.confidence >= TRUST else self._unsure_for + elapsed
+        return self._vetted(frame, match)
 
-    def _locate(self, frame: Frame, expected: Box) -> Match:
-        s = self._settings
-        sample, colours, probabilities = self._observe(frame, expected)
-        shape = self._filter.response(sample) / np.float32(self._usual)
-        inner = tuple(2 * round(0.4 * FINE * side) for side in self._extent)
-        colour = cv2.blur(probabilities, inner)
-        scores = shape + np.float32((s.colour + s.clear_colour * self._clarity) / 0.3) * colour
-        cells, points = _peaks(scores, 6)
-        offsets = (points - len(scores) / 2) / FINE
-        centres = expected.centre + offsets[:, ::-1] * (expected.w / self._extent[0], expected.h / self._extent[1])
-        heights, strengths = scores[cells[:, 0], cells[:, 1]], shape[cells[:, 0], cells[:, 1]]
-        weights = own = near = np.ones(len(heights))
-        if self._following:
-            distances = np.square(centres - expected.centre).sum(axis=1) / expected.area
-            near = np.exp(-distances / (2 * (s.reach**2 + s.surprise * self._surprise) * (1 + (self._unsure_for / s.spread) ** 2)))
-            claims = s.rivalry / (1 + (self._surprise / s.calm**2) ** 2) * self._rivals.claims(centres, strengths, expected.side)
-            own = np.minimum(2 * (near + s.stray) / (near + s.stray + claims), 1)
-            weights = (1 - s.prior + s.prior * near) * own
-        best = int((heights * weights).argmax())
-        if self._following:
-            self._others = np.delete(centres, best, axis=0), np.delete(strengths, best)
-        box = Box.around(*centres[best], expected.w, expected.h)
-        hue = float(colour[tuple(cells[best])])
-        evidence = (strengths[best] + s.colour_trust * (min(hue / self._usual_hue, 1.2) - 1)) + s.clear_trust * self._clarity * max(min(hue / self._usual_hue, 1) - 0.5, 0)
-        confidence = min(max((evidence - s.low) / (s.high - s.low), 0.0), 1.0)
-        self.dbg = strengths[best], weights[best], hue / self._usual_hue, self._usual, centres, strengths, weights
+    def _observe(self, frame: Frame, box: Box) -> Window:
+        cells = self._settings.cells
+        area = box.grown(cells / self._columns, cells / self._rows)
+        return observe(frame, area, cells, self._palette, self._settings.colour_channel)
+
+    def _survey(self, frame: Frame, expected: Box) -> _Survey:
+        window = self._observe(frame, expected)
+        sample = self._filter.sample(window.features)
+        shape = self._filter.response(sample) / np.float32(self._usual_peak)
+        width, height = (2 * round(_CORE * FINE * side / 2) for side in (self._columns, self._rows))
+        colour = cv2.blur(window.probabilities, (width, height))
+        scores = shape + np.float32(self._settings.colour_score) * colour
+        cells, points = highest_peaks(scores, _PEAKS)
+        offsets, at = (points - len(scores) / 2) / FINE, tuple(cells.T)
+        centres = offsets[:, ::-1] * (expected.w / self._columns, expected.h / self._rows) + expected.centre
+        return _Survey(sample, window.colours, offsets, centres, scores[at], shape[at], colour[at])
+
+    def _pick(self, survey: _Survey, expected: Box) -> tuple[int, bool]:
+        """The peak that best fits both the target's looks and its course, and whether no rival fits it better."""
+        settings = self._settings
+        variance = (settings.reach**2 + _SURPRISE_WEIGHT * self._surprise) * (1 + (self._unsure_for / _WIDENING) ** 2)
+        near = np.exp(np.square(survey.centres - expected.centre).sum(axis=1) / (-2 * variance * expected.area))
+        rivalry = settings.rivalry / (1 + (self._surprise / _STEADY) ** 2)
+        claims = rivalry * self._rivals.claims(survey.centres, survey.strengths, expected.side)
+        ownership = np.minimum(2 * (near + _STRAY) / (near + _STRAY + claims), 1)
+        peak = int((survey.scores * (1 - settings.prior + settings.prior * near) * ownership).argmax())
+        return peak, bool(ownership[peak] >= _OWNED)
+
+    def _match(self, frame: Frame, expected: Box, survey: _Survey, peak: int) -> tuple[Match, _Sighting | None]:
+        """Judge a peak and, if it may be the target, measure its size."""
+        settings = self._settings
+        x, y = survey.centres[peak].tolist()
+        box = Box.around(x, y, expected.w, expected.h)
+        evidence = float(survey.strengths[peak] + _HUE_WEIGHT * (min(survey.hues[peak] / self._usual_hue, 1.2) - 1))
+        confidence = min(max((evidence - settings.absent) / (settings.present - settings.absent), 0.0), 1.0)
         if confidence < HOLD:
-            return Match(box, confidence)
-        if own[best] < s.owned and self._unsure_for < s.wait_rival:
-            return Match(expected, 0.4)
+            return Match(box, confidence), None
         ladders = self._size.sample(frame, box)
-        measured = self._size.measure(ladders)
-        rungs = measured * (s.scale_gain, s.aspect_gain) * confidence**s.size_doubt
-        box = box.grown(s.size_step ** (rungs[0] + rungs[1]), s.size_step ** (rungs[0] - rungs[1]))
-        spread, clarity = self._palette.outline(probabilities, points[best, 1], points[best, 0])
-        box = box.grown(*np.exp(s.outline_gain * min(clarity, self._first_clarity + s.clarity_slack) * np.clip(spread - self._first_spread, -0.3, 0.3)))
-        self._sighting = _Sighting(sample, colours, tuple(offsets[best]), float(strengths[best] * self._usual), ladders, rungs * s.own + measured * (1 - s.own), hue, clarity)
-        return Match(box, confidence)
+        rungs = self._size.measure(ladders) * (settings.scale_gain, settings.aspect_gain)
+        scale, aspect = (STEP**rungs).tolist()
+        return Match(box.grown(scale * aspect, scale / aspect), confidence), _Sighting(survey, peak, ladders, rungs)
 
     def _learn(self, frame: Frame, match: Match, elapsed: float) -> None:
-        s, seen = self._settings, self._sighting
-        self._age += elapsed
-        self._since_memory += elapsed
-        sample = self._filter.centred(seen.sample, *seen.offset)
-        rate = min(s.rate * (elapsed * 30) ** s.frame_power, 1.0)
-        if s.rehearsal:
-            self._turn += 1
-            self._filter.learn(self._memories[self._turn % len(self._memories)], rate * s.rehearsal, s.floor)
-        for _ in range(s.steps):
-            self._filter.learn(sample, rate, s.floor)
-        if self._since_memory > s.memory_spacing:
-            self._since_memory = 0.0
-            self._memories = [self._memories[0], *self._memories[1:][1 - s.memories :], sample]
-        y, x = (FINE * (s.cells / 2 + offset) for offset in seen.offset)
-        self._palette.learn(seen.colours, x, y, 1 - math.exp(-elapsed / s.colour_memory))
-        self._usual_hue += (seen.hue + 0.01 - self._usual_hue) * max(1 - math.exp(-elapsed / s.usual_memory), elapsed / self._age)
-        self._clarity += (seen.clarity - self._clarity) * (1 - math.exp(-elapsed / 0.5))
-        self._size.learn(seen.ladders, seen.rungs, max(1 - math.exp(-elapsed / s.size_memory), s.size_warm / (2 + self._age / elapsed)))
-        self._usual += (seen.peak - self._usual) * max(
-            1 - math.exp(-elapsed / s.usual_memory), 1 / (2 + self._age / elapsed)
-        )
+        assert self._sighting is not None  # a trusted match always leaves one
+        settings, (survey, peak, ladders, rungs) = self._settings, self._sighting
+        self._lessons += 1
+        down, across = survey.offsets[peak].tolist()
+        self._teach_filter(self._filter.centred(survey.sample, down, across), elapsed)
+        x, y = FINE * (settings.cells / 2 + across), FINE * (settings.cells / 2 + down)
+        self._palette.learn(survey.colours, x, y, _share(elapsed, settings.colour_memory))
+        self._size.learn(ladders, rungs, _share(elapsed, settings.size_memory))
+        share = max(_share(elapsed, settings.usual_memory), 1 / (1 + self._lessons))
+        self._usual_peak = max(self._usual_peak * (1 + (float(survey.strengths[peak]) - 1) * share), _LEAST_PEAK)
+        self._usual_hue = max(self._usual_hue + (float(survey.hues[peak]) - self._usual_hue) * share, _LEAST_PEAK)
+
+    def _teach_filter(self, view: Array, elapsed: float) -> None:
+        settings = self._settings
+        rate = min(settings.rate * math.sqrt(elapsed), 1 / (1 + settings.rehearsal))
+        old = (self._first_view, *self._views)[self._lessons % (1 + len(self._views))]
+        self._filter.learn([(view, rate), (old, rate * settings.rehearsal)])
+        self._since_view += elapsed
+        if self._since_view >= settings.view_spacing:
+            self._views.append(view)
+            self._since_view = 0.0
 
 
-@kernel
-def _peaks(scores: Array, limit: int) -> tuple[Array, Array]:
-    """The highest local maxima, as whole rows and columns, and refined by a parabola each way."""
-    size = len(scores)
-    found = [(-np.float32(-1e9), size // 2, size // 2)]
-    for y in range(2, size - 2):
-        for x in range(2, size - 2):
-            top = scores[y, x]
-            if top > scores[y, x - 1] and top >= scores[y, x + 1] and top >= scores[y - 2 : y + 3, x - 2 : x + 3].max():
-                found.append((-top, y, x))
-    found.sort()
-    count = max(min(limit, len(found) - 1), 1)
-    cells, points = np.empty((count, 2), np.int64), np.empty((count, 2))
-    for i in range(count):
-        _, y, x = found[i]
-        cells[i, 0], cells[i, 1] = y, x
-        points[i, 0] = y + _summit(scores[y - 1, x], scores[y, x], scores[y + 1, x])
-        points[i, 1] = x + _summit(scores[y, x - 1], scores[y, x], scores[y, x + 1])
-    return cells, points
-
-
-@kernel
-def _summit(before: float, top: float, after: float) -> float:
-    return min(max((after - before) / (2 * (2 * top - before - after) + 1e-9), -1.0), 1.0)
+def _share(elapsed: float, memory: float) -> float:
+    """The weight of the newest frame in a running mean over `memory` seconds."""
+    return 1 - math.exp(-elapsed / memory)
