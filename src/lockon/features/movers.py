@@ -9,7 +9,7 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box
-from lockon.features.camera_motion import WORKING_AREA, frame_to_indices
+from lockon.features.camera_motion import WORKING_AREA, to_indices
 from lockon.features.overlay import Overlay
 from lockon.features.silhouettes import silhouettes
 from lockon.frame import Frame
@@ -114,12 +114,11 @@ class Movers:
         picture = frame.reduced(WORKING_AREA)
         if self._references and self._references[0].picture.shape != picture.shape:
             self._references.clear()
-        to_indices = frame_to_indices(frame, picture)
-        step = to_indices @ motion @ np.linalg.inv(to_indices)
+        step = to_indices(motion, frame, picture)
         for reference in self._references:
             reference.to_present = step @ reference.to_present
             reference.age += elapsed
-        return np.asarray(step)
+        return step
 
     def _keep(self, frame: Frame) -> None:
         if self._background is not None:
