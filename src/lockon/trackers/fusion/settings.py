@@ -27,10 +27,12 @@ class FusionSettings:
     colour_memory: float = 2.5
     """Seconds over which colours are learned."""
 
-    scale_gain: float = 0.8
+    scale_gain: float = 0.7
     """The share of a measured change of scale that is taken at once."""
-    aspect_gain: float = 0.4
+    aspect_gain: float = 0.3
     """The same for width against height, which is measured less well."""
+    aspect_memory: float = 1.0
+    """Seconds over which the shape returns to that of the first box, unless it is measured to differ."""
     size_memory: float = 2.0
     """Seconds over which the size filter learns."""
 

@@ -78,7 +78,7 @@ class FusionTracker(Tracker):
         self._first_view = self._filter.sample(self._observe(frame, box).features)
         for _ in range(_FIRST_STEPS):
             self._filter.learn([(self._first_view, 1.0)])
-        self._size = SizeFilter(frame, box, stretch)
+        self._size, self._first_aspect = SizeFilter(frame, box, stretch), box.w / box.h
         self._views: deque[Array] = deque(maxlen=settings.views - 1)
         self._lessons, self._since_view = 0, 0.0
         self._usual_peak = max(_FIRST_PEAK * float(self._filter.response(self._first_view).max()), _LEAST_PEAK)
@@ -146,6 +146,7 @@ class FusionTracker(Tracker):
         ladders = self._size.sample(frame, box)
         rungs = self._size.measure(ladders) * (settings.scale_gain, settings.aspect_gain)
         scale, aspect = (STEP**rungs).tolist()
+        aspect *= (self._first_aspect * box.h / box.w) ** (_share(self._clock.elapsed, settings.aspect_memory) / 2)
         return Match(box.grown(scale * aspect, scale / aspect), confidence), _Sighting(survey, peak, ladders, rungs)
 
     def _learn(self, frame: Frame, match: Match, elapsed: float) -> None:
