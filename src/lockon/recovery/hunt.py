@@ -116,6 +116,7 @@ class Hunt:
         odds += settings.movement_weight * self._target.mobility * (2 * stirring - 1)
         # However good a match is, it proves nothing if a rival matches as well. Then only place can decide.
         odds = np.minimum(odds, settings.rival_weight * (likeness - self._target.rivalry(looks)))
+        odds -= settings.likeness_weight * np.maximum(even - settings.mismatch - likeness, 0)
         spread = settings.size_spread if self._expected else settings.size_spread_elsewhere
         misfit = np.log(np.reshape(boxes, (-1, 4))[:, 2:] / self._size(frame)) / spread
         return np.asarray(odds - np.square(misfit).mean(axis=1) / 2 + [self._place_odds(box) for box in boxes])

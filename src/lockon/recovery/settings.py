@@ -40,6 +40,8 @@ class RecoverySettings:
     even_likeness_elsewhere: float = 0.825
     """The same for a saved target, which has no place and no tracker to confirm it."""
     likeness_weight: float = 20.0
+    mismatch: float = 0.18
+    """Shortfall in likeness beyond which it counts twice, so that a colour-blind tracker cannot outvote it."""
     rival_margin: float = 0.25
     """Lead in likeness that a stalled box needs over the nearest rival, not to be taken for scenery."""
     rival_weight: float = 40.0
