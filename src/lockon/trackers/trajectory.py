@@ -7,7 +7,7 @@ from lockon.box import Box
 
 _VELOCITY_MEMORY = 0.35  # seconds over which measured steps are averaged
 # Per second. A slower zoom is left to the tracker to see, since it may be a camera driving along with the target.
-_SLOW_ZOOM = 0.5
+_SLOW_ZOOM = 1.5
 _COAST_MEMORY = 1.5  # seconds over which an unconfirmed velocity fades
 
 
