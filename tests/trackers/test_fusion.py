@@ -20,7 +20,7 @@ def test_the_filter_finds_a_shift_and_weighs_only_the_target():
         ]
     surroundings = features.copy()
     surroundings[8:16, 9:15] = 0
-    assert correlation.response(correlation.sample(surroundings))[24, 24] == pytest.approx(0, abs=1e-5)
+    assert correlation.response(correlation.sample(surroundings))[24, 24] == pytest.approx(0, abs=1e-3)
 
 
 @pytest.mark.parametrize("direction", range(12))

@@ -92,42 +92,47 @@ class Movers:
         self._references: deque[_Reference] = deque(maxlen=self._settings.references)
         self._overlay = Overlay()
         self._background = background
+        self._newest: _Reference | None = None  # this frame, if it is to become a reference
+        self._movement: Movement | None = None
+        self._step = self._slid = np.eye(3)  # the camera's motion since the last frame, and since the last look
 
-    def remember(self, frame: Frame, motion: Array, elapsed: float) -> None:
-        """Take in a frame whose movement nobody needs, which costs next to nothing."""
-        self._advance(frame, motion, elapsed)
-        self._keep(frame)
-
-    def update(self, frame: Frame, motion: Array, elapsed: float) -> Movement:
+    def advance(self, frame: Frame, motion: Array, elapsed: float) -> None:
+        """Take the next frame, which costs next to nothing."""
         picture = frame.reduced(WORKING_AREA)
-        step = self._advance(frame, motion, elapsed)
-        mask, displaced = self._differences(picture, self._overlay.update(picture, step))
-        self._keep(frame)
-        if self._settings.whole and self._background is None and self._references[-1].age == 0:
-            # Keep the scene behind the movers, so that one who slows or stops still stands out.
-            cv2.copyTo(
-                displaced, mask & cv2.cvtColor(displaced, cv2.COLOR_RGB2GRAY).astype(bool), self._references[-1].picture
-            )
-        return Movement(picture, mask, picture.shape[1] / frame.width, step, self._settings.min_area)
-
-    def _advance(self, frame: Frame, motion: Array, elapsed: float) -> Array:
-        picture = frame.reduced(WORKING_AREA)
+        if self._newest:
+            self._references.append(self._newest)
         if self._references and self._references[0].picture.shape != picture.shape:
             self._references.clear()
-        step = to_indices(motion, frame, picture)
+        self._step, self._movement, self._newest = to_indices(motion, frame, picture), None, None
+        self._slid = self._step @ self._slid
         for reference in self._references:
-            reference.to_present = step @ reference.to_present
+            reference.to_present = self._step @ reference.to_present
             reference.age += elapsed
-        return step
-
-    def _keep(self, frame: Frame) -> None:
         if self._background is not None:
             if not self._references:
-                height, width = frame.reduced(WORKING_AREA).shape[:2]
-                empty = self._background.patch(self._background.bounds, width, height)
+                empty = self._background.patch(self._background.bounds, picture.shape[1], picture.shape[0])
                 self._references.append(_Reference(empty, np.eye(3)))
         elif not self._references or self._references[-1].age > 0.9 * self._settings.spacing:
-            self._references.append(_Reference(frame.reduced(WORKING_AREA).copy(), np.eye(3)))
+            self._newest = _Reference(picture.copy(), np.eye(3))
+
+    def look(self, frame: Frame) -> Movement:
+        """What moves in the frame last given to `advance`."""
+        if self._movement is None:
+            picture = frame.reduced(WORKING_AREA)
+            overlay, self._slid = self._overlay.update(picture, self._slid), np.eye(3)
+            mask, displaced = self._differences(picture, overlay)
+            if self._settings.whole and self._newest:
+                # Keep the scene behind the movers, so that one who slows or stops still stands out.
+                known = cv2.cvtColor(displaced, cv2.COLOR_RGB2GRAY).astype(bool)
+                cv2.copyTo(displaced, mask & known, self._newest.picture)
+            self._movement = Movement(
+                picture, mask, picture.shape[1] / frame.width, self._step, self._settings.min_area
+            )
+        return self._movement
+
+    def update(self, frame: Frame, motion: Array, elapsed: float) -> Movement:
+        self.advance(frame, motion, elapsed)
+        return self.look(frame)
 
     def _differences(self, picture: Array, overlay: Array) -> tuple[Array, Array]:
         height, width = picture.shape[:2]

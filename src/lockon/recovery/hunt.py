@@ -21,6 +21,7 @@ _MOVERS = 4
 _MOVER_AREAS = (0.15, 3.0)  # a moving region may be this much of the target's area: a limb, or it and its shadow
 _REFINED = 2  # proposals that the tracker looks at in a frame; it is the costly step
 _NEAR_SIZES, _FAR_SIZES = 3, 7  # steps of size either way, when the last size is known and when it is not
+_TOUR = (0.7548777, 0.5698403)  # steps across and down that cover a square evenly at every stage
 _SAME = 0.3  # overlap at which boxes in consecutive frames are the same thing
 
 
@@ -42,15 +43,25 @@ class Sighting(NamedTuple):
 
 
 class Hunt:
-    """`expected` is where the target was heading, and `tracker` one that knows it. A saved target has neither."""
+    """`expected` is where the target was heading, and `tracker` one that knows it. A saved target has neither.
+
+    `vanished` says that it was lost inside the picture, and so is probably still there: weaker evidence will do.
+    """
 
     def __init__(
-        self, target: Target, settings: RecoverySettings, tracker: Tracker | None, expected: Trajectory | None
+        self,
+        target: Target,
+        settings: RecoverySettings,
+        tracker: Tracker | None,
+        expected: Trajectory | None,
+        *,
+        vanished: bool = False,
     ) -> None:
         self._target, self._settings, self._tracker, self._expected = target, settings, tracker, expected
-        self._lost_for = 0.0
+        self._lost_for, self._stops = 0.0, 0
         self._suspects: list[Suspect] = []
         self.confidence = 0.0
+        self._vanished = vanished
 
     def update(self, frame: Frame, motion: Array, movement: Movement, elapsed: float) -> Suspect | None:
         """The target, once it is found."""
@@ -96,8 +107,10 @@ class Hunt:
     ) -> list[Sighting]:
         """The tracker's opinion of the expected place and of the best proposals, best first."""
         settings = self._settings
-        hopeful = [sighting for sighting in proposed[:_REFINED] if sighting.odds > settings.hopeless]
-        matches = tracker.score(frame, [expected, *(sighting.box for sighting in hopeful)])
+        hopeful = [
+            sighting for sighting in proposed[:_REFINED] if sighting.odds > settings.hopeless * (1 + self._vanished)
+        ]
+        matches = tracker.score(frame, [expected, self._next_stop(frame), *(sighting.box for sighting in hopeful)])
         matches = [match for match in matches if match.confidence > 0]
         # A tracker that has learned the wrong thing would drag every proposal away, so they also stand as they are.
         matches += [Match(sighting.box, 0.0) for sighting in hopeful]
@@ -105,6 +118,15 @@ class Hunt:
         odds = self._odds(frame, movement, boxes, settings.tracker_weight * (confidences - settings.even_confidence))
         found = [Sighting(boxes[row], float(odds[row]), bool(confidences[row] >= HOLD)) for row in range(len(boxes))]
         return sorted(found, key=lambda sighting: -sighting.odds)
+
+    def _next_stop(self, frame: Frame) -> Box:
+        """Where colour and movement propose nothing, the tracker still looks: at a suspect, or on a tour of the frame."""
+        known = [each for each in self._suspects if each.recognised and each.evidence > 0]
+        if known:
+            return max(known, key=lambda each: each.evidence).trajectory.box
+        self._stops += 1
+        x, y = ((0.5 + self._stops * step) % 1 for step in _TOUR)
+        return Box.around(x * frame.width, y * frame.height, *self._size(frame))
 
     def _odds(self, frame: Frame, movement: Movement, boxes: list[Box], backing: Array | float = 0.0) -> Array:
         """Log-odds that each box is the target: from its look, movement, size and place, and the tracker's backing."""
@@ -115,7 +137,11 @@ class Hunt:
         stirring = np.minimum(np.array([_moving_share(movement, box) for box in boxes]) / settings.moving_share, 1)
         odds += settings.movement_weight * self._target.mobility * (2 * stirring - 1)
         # However good a match is, it proves nothing if a rival matches as well. Then only place can decide.
-        odds = np.minimum(odds, settings.rival_weight * (likeness - self._target.rivalry(looks)))
+        odds = np.minimum(
+            odds,
+            settings.rival_weight * (likeness - self._target.rivalry(looks))
+            + settings.overrule * self._vanished * np.maximum(backing, 0),
+        )
         odds -= settings.likeness_weight * np.maximum(even - settings.mismatch - likeness, 0)
         spread = settings.size_spread if self._expected else settings.size_spread_elsewhere
         misfit = np.log(np.reshape(boxes, (-1, 4))[:, 2:] / self._size(frame)) / spread
@@ -137,7 +163,9 @@ class Hunt:
         settings, expected = self._settings, self._expected.box
         reach = settings.first_reach + settings.wander * self._lost_for
         distance = math.dist(box.centre, expected.centre) / (reach * expected.side)
-        odds = max(settings.place_bonus - distance**2 / 2, -settings.place_penalty)
+        odds = max(
+            settings.place_bonus - distance**2 / 2, -settings.place_penalty * (1 - settings.pardon * self._vanished)
+        )
         return odds * math.exp(-self._lost_for / settings.place_memory)
 
     def _follow(self, sighting: Sighting, elapsed: float) -> Suspect:

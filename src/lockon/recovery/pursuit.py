@@ -13,11 +13,13 @@ from lockon.clock import Clock
 from lockon.features.movers import Movers
 from lockon.frame import Frame
 from lockon.recovery.hunt import Hunt, Suspect
+from lockon.recovery.scenery import SceneryWatch
 from lockon.recovery.settings import RecoverySettings
 from lockon.recovery.signature import signatures
 from lockon.recovery.target import Target
 from lockon.result import Result, State
 from lockon.trackers.base import TRUST, Tracker
+from lockon.trackers.trajectory import Trajectory
 
 _WHOLE = 0.9  # share of a box that must be in the picture for its look to mean anything
 _ELSEWHERE = 0.4  # overlap with the tracked box below which a find is something else
@@ -35,12 +37,10 @@ class _Stretch:
 
     seconds: float = 0.0
     motion: Array = field(default_factory=lambda: np.eye(3))
-    least_confidence: float = 1.0
 
-    def extend(self, elapsed: float, motion: Array, confidence: float) -> None:
+    def extend(self, elapsed: float, motion: Array) -> None:
         self.seconds += elapsed
         self.motion = motion @ self.motion
-        self.least_confidence = min(self.least_confidence, confidence)
 
 
 class Pursuit:
@@ -52,39 +52,56 @@ class Pursuit:
         self._hunt = None if tracking else Hunt(target, settings, None, None)
         self._doubt: Hunt | None = None  # a search beside the track, while the tracked box is in doubt
         self._movers = Movers()
+        self._watch: SceneryWatch | None = None
+        self._resumed = False
         self._stretch = _Stretch()
         self._since_scene = self._strange_for = self._stalled_for = self._stuck_for = 0.0
 
     def update(self, frame: Frame, motion: Array, clock: Clock) -> Result:
+        self._movers.advance(frame, motion, clock.elapsed)
         if self._hunt:
-            movement = self._movers.update(frame, motion, clock.elapsed)
-            if found := self._hunt.update(frame, motion, movement, clock.elapsed):
+            if found := self._hunt.update(frame, motion, self._movers.look(frame), clock.elapsed):
                 return self._take(found, self._hunt.confidence, frame, clock)
             return Result(clock.index, clock.time, State.LOST, confidence=self._hunt.confidence)
         result = self._tracker.update(frame, time=clock.time, motion=motion)
         self._since_scene += clock.elapsed
-        self._stretch.extend(clock.elapsed, motion, result.confidence)
+        self._stretch.extend(clock.elapsed, motion)
         if result.box is None:
-            self._hunt = self._new_hunt()
+            self._hunt, self._watch = self._new_hunt(frame), None
+        elif mover := self._walked_out(frame, motion, result.box, clock.elapsed):
+            return self._take(Suspect(Trajectory(mover)), TRUST, frame, clock)
         elif self._stretch.seconds + clock.elapsed / 2 >= self._settings.view_spacing:
-            return self._review(frame, motion, result.box, result.confidence, clock) or result
-        self._movers.remember(frame, motion, clock.elapsed)
+            return self._review(frame, result.box, result.confidence, clock) or result
         return result
 
-    def _review(self, frame: Frame, motion: Array, box: Box, confidence: float, clock: Clock) -> Result | None:
+    def _walked_out(self, frame: Frame, motion: Array, box: Box, elapsed: float) -> Box | None:
+        """The target, if the box has stuck to scenery that it was behind."""
+        if self._watch is None:
+            self._watch = SceneryWatch(frame, box)
+            return None
+        suspect = self._watch.suspects(frame, box, motion, elapsed)
+        mover = self._watch.departed(frame, self._movers.look(frame)) if suspect else None
+        if mover is None:
+            return None
+        if self._watch.stuck_from_the_start and not self._resumed:
+            self.target = Target.first_seen(frame, mover)  # all that it has learned so far is the scenery
+            return mover
+        likeness_of_mover, likeness_of_box = self.target.likeness(signatures(frame, [mover, box]))
+        return mover if likeness_of_mover > likeness_of_box - self._settings.doubt else None
+
+    def _review(self, frame: Frame, box: Box, confidence: float, clock: Clock) -> Result | None:
         """Learn a trusted look. For a doubtful one, see whether the real target is elsewhere, and if so go to it."""
         stretch, self._stretch = self._stretch, _Stretch()
         look = signatures(frame, [box])
         verdict = self._judge(frame, look, box, stretch)
         if verdict is _Verdict.TRUSTED:
             self._doubt = None
-            self._movers.remember(frame, motion, clock.elapsed)
             if confidence >= TRUST and box.share_inside(frame.width, frame.height) >= _WHOLE:
                 self._learn(frame, box, look)
             return None
         if self._doubt is None:
-            self._doubt, stretch = self._new_hunt(), _Stretch(clock.elapsed)
-        movement = self._movers.update(frame, motion, clock.elapsed)
+            self._doubt, stretch = self._new_hunt(frame), _Stretch(clock.elapsed)
+        movement = self._movers.look(frame)
         if self._stalled_for > self._settings.tracker_spoils:
             self._doubt.ignore_tracker()
         found = self._doubt.update(frame, stretch.motion, movement, stretch.seconds)
@@ -113,8 +130,7 @@ class Pursuit:
         misshapen = max(growth, 1 / growth) > settings.misshapen
         strange = misshapen or likeness < target.familiarity(settings) - settings.doubt
         self._strange_for = self._strange_for + stretch.seconds if strange else 0.0
-        unbroken = self._doubt is None and not misshapen and stretch.least_confidence >= settings.certain
-        excused = not strange or unbroken or self._strange_for > settings.probation
+        excused = not strange or self._strange_for > settings.probation
         return _Verdict.TRUSTED if excused and not stalled else _Verdict.DOUBTFUL
 
     def _learn(self, frame: Frame, box: Box, look: Array) -> None:
@@ -123,15 +139,18 @@ class Pursuit:
             self._since_scene = 0.0
             self.target.keep_scene(frame, box)
 
-    def _new_hunt(self) -> Hunt:
-        return Hunt(self.target, self._settings, self._tracker, copy.copy(self._tracker.trajectory))
+    def _new_hunt(self, frame: Frame) -> Hunt:
+        expected = copy.copy(self._tracker.trajectory)
+        inside = expected.box.share_inside(frame.width, frame.height) > _WHOLE
+        return Hunt(self.target, self._settings, self._tracker, expected, vanished=inside)
 
     def _take(self, found: Suspect, confidence: float, frame: Frame, clock: Clock) -> Result:
         box = found.trajectory.box
         if not found.recognised:
             self._tracker.init(frame, box, time=clock.time)
         self._tracker.resume(frame, box, time=clock.time, velocity=found.trajectory.velocity)
-        self._hunt = self._doubt = None
-        self._stretch = _Stretch(least_confidence=0.0)
+        self._hunt = self._doubt = self._watch = None
+        self._resumed = True
+        self._stretch = _Stretch()
         self._strange_for = self._stalled_for = self._stuck_for = 0.0
         return Result(clock.index, clock.time, State.TRACKING, box, confidence)

@@ -1,6 +1,6 @@
 """Noticing that the box has stuck to scenery, as it does when the first box is drawn on somebody behind a post.
 
-The signs: the box stands still in the scene, something has left it, and the camera has gone after a mover of its colours.
+The signs: the box stands still, something has left it, and the camera has gone after a mover of those colours.
 """
 
 import math
@@ -30,11 +30,15 @@ _MIN_LIKENESS = 0.6  # Bhattacharyya coefficient between the colours that left a
 
 class SceneryWatch:
     def __init__(self, frame: Frame, box: Box) -> None:
+        self._origin, self._age = box, 0.0
+        self.stuck_from_the_start = True
         self._settle(frame, box)
 
     def suspects(self, frame: Frame, box: Box, motion: Array, elapsed: float) -> bool:
         """Take each tracked frame. True if the box has stood still while the camera moved on."""
         self._anchor = self._anchor.carried(motion)
+        self._origin, self._age = self._origin.carried(motion), self._age + elapsed
+        self.stuck_from_the_start &= math.dist(box.centre, self._origin.centre) < box.side and self._age < _WATCH[1]
         self._still_for += elapsed
         if math.dist(box.centre, self._anchor.centre) > _STILL * box.side:
             self._settle(frame, box)
@@ -58,7 +62,9 @@ class SceneryWatch:
             if self._could_have_left(box) and gone @ _colours(movement.picture[labels == blob + 1]) > _MIN_LIKENESS
         ]
         nearest = min(fitting, key=lambda box: math.dist(box.centre, self._home), default=None)
-        return nearest and Box.around(*nearest.centre, self._anchor.w, self._anchor.h)
+        return nearest and Box.around(*nearest.centre, self._anchor.w, self._anchor.h).clipped(
+            frame.width, frame.height
+        )
 
     def _could_have_left(self, mover: Box) -> bool:
         anchor = self._anchor
@@ -72,7 +78,9 @@ class SceneryWatch:
         )
 
     def _settle(self, frame: Frame, box: Box) -> None:
-        self._anchor, self._home, self._still_for = box, box.centre, 0.0
+        self._anchor: Box = box
+        self._home: tuple[float, float] = box.centre  # where in the picture it stopped
+        self._still_for: float = 0.0
         self._before = frame.patch(box, _THUMBNAIL, _THUMBNAIL)
 
 

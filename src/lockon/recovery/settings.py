@@ -11,11 +11,9 @@ class RecoverySettings:
     """Seconds between views: long enough for a pose to change."""
     scene_spacing: float = 0.6
     """Seconds between the pictures that rivals are picked from."""
-    certain: float = 0.8
-    """Tracker confidence that, held since the last view, has even an unfamiliar look learned."""
     slack: float = 0.1
     """How far below its usual likeness a changeable target may be and still count as familiar."""
-    doubt: float = 0.07
+    doubt: float = 0.04
     """How far below familiar a tracked box must be to start a search for the real target."""
     misshapen: float = 1.7
     """Factor by which a tracked box's size may differ from the usual before it is doubted."""
@@ -46,6 +44,10 @@ class RecoverySettings:
     """Lead in likeness that a stalled box needs over the nearest rival, not to be taken for scenery."""
     rival_weight: float = 40.0
     """Turns the lead in likeness over the nearest rival into the most that a box's look can count for."""
+    overrule: float = 1.0
+    """The share of the tracker's backing that counts even against a rival, for a target lost inside the picture."""
+    pardon: float = 0.7
+    """The share of the penalty for distance that is waived for such a target."""
     even_confidence: float = 0.5
     """Tracker confidence that speaks neither for nor against a box."""
     tracker_weight: float = 6.0
@@ -61,7 +63,7 @@ class RecoverySettings:
     """The most that distance can count against a box, since a cut or a jolt can put the target anywhere."""
     place_memory: float = 5.0
     """Seconds over which place stops mattering."""
-    size_spread: float = 0.2
+    size_spread: float = 0.28
     """Spread of the logarithm of its width and height about those expected."""
     size_spread_elsewhere: float = 0.5
     """The same for a saved target, seen by another camera."""

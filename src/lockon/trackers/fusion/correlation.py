@@ -58,7 +58,7 @@ class CorrelationFilter:
         for sample, rate in lessons:
             _add_step(sample, self._spectrum, self._label, rate, change)
         _, cells, columns, channels = change.shape
-        by_row = real_product(self._to_rows, change.reshape(1, 2 * cells, -1)).reshape(2, -1, columns, channels)
+        by_row: Array = real_product(self._to_rows, change.reshape(1, 2 * cells, -1)).reshape(2, -1, columns, channels)
         weights = real_product(self._to_columns, np.concatenate(by_row, axis=1))
         by_row = real_product(self._from_columns, weights).reshape(len(weights), 2, -1).swapaxes(0, 1)
         self._spectrum += real_product(self._from_rows, by_row.reshape(1, -1, columns * channels)).reshape(change.shape)

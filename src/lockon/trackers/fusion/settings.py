@@ -9,7 +9,7 @@ class FusionSettings:
     """The search window is this many cells square, whatever the target's size. Cost grows with its square."""
     search: float = 3.6
     """The window's side. All of it but the target teaches the filter what to ignore."""
-    focus: float = 1.3
+    focus: float = 0.7
     """How much more the filter learns from the middle of the box than from its rim, which is often background."""
     rate: float = 0.7
     """The share of its error that the filter corrects in a frame is this times the root of the seconds elapsed."""
@@ -22,7 +22,7 @@ class FusionSettings:
 
     colour_channel: float = 2.0
     """The weight, among the filter's features, of the probability that a pixel's colour is the target's."""
-    colour_score: float = 1.9
+    colour_score: float = 1.3
     """The weight of that probability over the whole box, which survives any change of shape."""
     colour_memory: float = 2.5
     """Seconds over which colours are learned."""
@@ -40,14 +40,14 @@ class FusionSettings:
     """The share of its score that a peak far from the prediction loses."""
     reach: float = 0.15
     """What counts as near the prediction for a perfectly steady target. An erratic one is given more."""
-    rivalry: float = 2.0
+    rivalry: float = 1.5
     """How strongly a look-alike's own course claims a peak; 0 ignores look-alikes."""
     rival_patience: float = 0.6
     """Seconds for which the box keeps its course while a look-alike hides the target."""
 
-    absent: float = 0.06
+    absent: float = 0.12
     """The peak, as a share of the target's usual one, that means confidence 0."""
-    present: float = 0.67
+    present: float = 0.72
     """And confidence 1."""
     usual_memory: float = 1.0
     """Seconds over which the usual peak is learned."""
