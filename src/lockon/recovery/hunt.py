@@ -62,6 +62,8 @@ class Hunt:
         self._suspects: list[Suspect] = []
         self.confidence = 0.0
         self._vanished = vanished
+        speed = math.hypot(*expected.velocity) / expected.box.side if expected else 0.0
+        self._wander = max(settings.wander, speed - settings.steady_speed)
 
     def update(self, frame: Frame, motion: Array, movement: Movement, elapsed: float) -> Suspect | None:
         """The target, once it is found."""
@@ -161,7 +163,7 @@ class Hunt:
         if self._expected is None:
             return 0.0
         settings, expected = self._settings, self._expected.box
-        reach = settings.first_reach + settings.wander * self._lost_for
+        reach = settings.first_reach + self._wander * self._lost_for
         distance = math.dist(box.centre, expected.centre) / (reach * expected.side)
         odds = max(
             settings.place_bonus - distance**2 / 2, -settings.place_penalty * (1 - settings.pardon * self._vanished)

@@ -22,6 +22,7 @@ from lockon.trackers.base import TRUST, Tracker
 from lockon.trackers.trajectory import Trajectory
 
 _WHOLE = 0.9  # share of a box that must be in the picture for its look to mean anything
+_IN_VIEW = 0.7  # and for a loss not to be explained by the border
 _ELSEWHERE = 0.4  # overlap with the tracked box below which a find is something else
 
 
@@ -141,7 +142,7 @@ class Pursuit:
 
     def _new_hunt(self, frame: Frame) -> Hunt:
         expected = copy.copy(self._tracker.trajectory)
-        inside = expected.box.share_inside(frame.width, frame.height) > _WHOLE
+        inside = expected.box.share_inside(frame.width, frame.height) > _IN_VIEW
         return Hunt(self.target, self._settings, self._tracker, expected, vanished=inside)
 
     def _take(self, found: Suspect, confidence: float, frame: Frame, clock: Clock) -> Result:

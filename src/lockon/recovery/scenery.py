@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from lockon.arrays import Array
-from lockon.box import Box, common_area
+from lockon.box import Box, common_area, iou
 from lockon.features.movers import Movement
 from lockon.frame import Frame
 
@@ -18,6 +18,8 @@ _STILL = 0.15  # a box that keeps this near to one point of the scene stands sti
 _MIN_PAN = 0.4
 _TOP_SPEED = 3.0  # per second
 _WATCH = (0.35, 3.5)  # seconds of standing still between which a departure is looked for
+_CONFIRMATION = 0.09  # seconds
+_SAME = 0.3  # overlap of one mover's boxes in consecutive frames
 _THUMBNAIL = 24  # pixels each way
 _CHANGED = 40  # grey levels
 _DEPARTED = (0.08, 0.6)  # share of the box that has changed: something has left, and the rest is as it was
@@ -47,7 +49,14 @@ class SceneryWatch:
         return panned and small and _WATCH[0] <= self._still_for <= _WATCH[1]
 
     def departed(self, frame: Frame, movement: Movement) -> Box | None:
-        """The mover that has walked out of the box, if there is one."""
+        """The mover that has walked out of the box, once it has been seen for long enough to be no flicker."""
+        mover, last = self._leaver(frame, movement), self._mover
+        if mover is None or last is None or iou(mover, last) < _SAME:
+            self._mover_since = self._age
+        self._mover = mover
+        return mover if self._age - self._mover_since >= _CONFIRMATION else None
+
+    def _leaver(self, frame: Frame, movement: Movement) -> Box | None:
         now = frame.patch(self._anchor, _THUMBNAIL, _THUMBNAIL)
         changed = cv2.absdiff(cv2.blur(now, (3, 3)), cv2.blur(self._before, (3, 3))).max(axis=2) > _CHANGED
         if not _DEPARTED[0] < changed.mean() < _DEPARTED[1] or movement.mask.mean() > _MAX_SHARE:
@@ -81,6 +90,8 @@ class SceneryWatch:
         self._anchor: Box = box
         self._home: tuple[float, float] = box.centre  # where in the picture it stopped
         self._still_for: float = 0.0
+        self._mover: Box | None = None
+        self._mover_since = 0.0
         self._before = frame.patch(box, _THUMBNAIL, _THUMBNAIL)
 
 

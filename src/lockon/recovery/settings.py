@@ -13,7 +13,7 @@ class RecoverySettings:
     """Seconds between the pictures that rivals are picked from."""
     slack: float = 0.1
     """How far below its usual likeness a changeable target may be and still count as familiar."""
-    doubt: float = 0.04
+    doubt: float = 0.06
     """How far below familiar a tracked box must be to start a search for the real target."""
     misshapen: float = 1.7
     """Factor by which a tracked box's size may differ from the usual before it is doubted."""
@@ -57,6 +57,8 @@ class RecoverySettings:
     """Spread of the expected place at the moment of loss, in sides of the box."""
     wander: float = 0.5
     """Growth of that spread, in sides a second."""
+    steady_speed: float = 1.5
+    """Sides a second up to which a course can be trusted. Any speed above it is taken as the growth instead."""
     place_bonus: float = 2.0
     """Log-odds for being just where expected."""
     place_penalty: float = 4.0

@@ -133,4 +133,4 @@ class Target:
 
 
 def _shape(frame: Frame, box: Box) -> Array:
-    return np.array([[box.w, box.h]]) / frame.bounds.side
+    return np.array([[box.w / frame.bounds.side, box.h / frame.bounds.side]])

@@ -27,9 +27,9 @@ class FusionSettings:
     colour_memory: float = 2.5
     """Seconds over which colours are learned."""
 
-    scale_gain: float = 0.7
+    scale_gain: float = 0.9
     """The share of a measured change of scale that is taken at once."""
-    aspect_gain: float = 0.3
+    aspect_gain: float = 0.45
     """The same for width against height, which is measured less well."""
     aspect_memory: float = 1.0
     """Seconds over which the shape returns to that of the first box, unless it is measured to differ."""
@@ -40,10 +40,6 @@ class FusionSettings:
     """The share of its score that a peak far from the prediction loses."""
     reach: float = 0.15
     """What counts as near the prediction for a perfectly steady target. An erratic one is given more."""
-    rivalry: float = 1.5
-    """How strongly a look-alike's own course claims a peak; 0 ignores look-alikes."""
-    rival_patience: float = 0.6
-    """Seconds for which the box keeps its course while a look-alike hides the target."""
 
     absent: float = 0.12
     """The peak, as a share of the target's usual one, that means confidence 0."""

@@ -15,7 +15,6 @@ from lockon.trackers.base import HOLD, TRUST, Match, Tracker
 from lockon.trackers.fusion.correlation import FINE, CorrelationFilter
 from lockon.trackers.fusion.palette import Palette
 from lockon.trackers.fusion.peaks import highest_peaks
-from lockon.trackers.fusion.rivals import Rivals
 from lockon.trackers.fusion.settings import FusionSettings
 from lockon.trackers.fusion.size import STEP, SizeFilter
 from lockon.trackers.fusion.window import CHANNELS, Window, observe
@@ -27,14 +26,14 @@ _LEAST_PEAK = 0.05  # of a featureless target, which is then never matched
 _FIRST_HUE = 0.6
 _CORE = 0.8  # share of the box's width and height over which colour is scored
 _PEAKS = 6
+_SIZE_EVERY = 2  # frames between measurements of size, which changes slowly and costs as much as position
+_MOST_HUE = 1.2  # of the usual
 _HUE_WEIGHT = 0.3  # of the target's colours, beside its shape, in the confidence
 # Surprise is the mean squared miss of the prediction, in sides.
-_STEADY = 0.1**2  # a target with more surprise than this is too erratic for its course to settle a crossing
+_FIRST_SURPRISE = 0.1**2
 _SURPRISE_MEMORY = 0.7  # seconds
 _SURPRISE_WEIGHT = 6.0
 _WIDENING = 0.2  # seconds of doubt after which the prediction's variance has doubled
-_STRAY = 0.1  # the target's claim on a peak however far off
-_OWNED = 0.7  # ownership below which a peak is a rival's
 
 
 class _Survey(NamedTuple):
@@ -49,13 +48,17 @@ class _Survey(NamedTuple):
     hues: Array  # the colour's part
 
 
+class _Measurement(NamedTuple):
+    ladders: Array
+    rungs: Array
+
+
 class _Sighting(NamedTuple):
     """What was worked out on the way to a match, kept so that learning need not repeat it."""
 
     survey: _Survey
     peak: int
-    ladders: Array
-    rungs: Array
+    measurement: _Measurement | None
 
 
 class FusionTracker(Tracker):
@@ -86,20 +89,20 @@ class FusionTracker(Tracker):
 
     def _continue_from(self, frame: Frame, box: Box) -> None:
         super()._continue_from(frame, box)
-        self._rivals, self._surprise, self._unsure_for = Rivals(), _STEADY, 0.0
+        self._surprise, self._unsure_for, self._frames = _FIRST_SURPRISE, 0.0, 0
 
     def _locate(self, frame: Frame, expected: Box) -> Match:
-        return self._match(frame, expected, self._survey(frame, expected), 0)[0]
+        match = self._judge(self._survey(frame, expected), 0, expected)
+        return self._resize(frame, match)[0] if match.confidence >= HOLD else match
 
     def _follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
-        self._rivals.predict(motion, elapsed)
         survey = self._survey(frame, expected)
-        peak, owned = self._pick(survey, expected)
-        match, self._sighting = self._match(frame, expected, survey, peak)
-        if not owned and match.confidence >= HOLD and self._unsure_for < self._settings.rival_patience:
-            match = Match(expected, (HOLD + TRUST) / 2)
-        others = list(zip(survey.centres.tolist(), survey.strengths.tolist(), strict=True))
-        self._rivals.observe(others[:peak] + others[peak + 1 :], match.box, elapsed)
+        peak = self._pick(survey, expected)
+        match, measurement = self._judge(survey, peak, expected), None
+        self._frames += 1
+        if match.confidence >= HOLD and self._frames % _SIZE_EVERY == 0:
+            match, measurement = self._resize(frame, match)
+        self._sighting = _Sighting(survey, peak, measurement)
         if match.confidence >= TRUST:
             miss = math.dist(match.box.centre, expected.centre) / expected.side
             self._surprise += (miss**2 - self._surprise) * _share(elapsed, _SURPRISE_MEMORY)
@@ -123,41 +126,39 @@ class FusionTracker(Tracker):
         centres = offsets[:, ::-1] * (expected.w / self._columns, expected.h / self._rows) + expected.centre
         return _Survey(sample, window.colours, offsets, centres, scores[at], shape[at], colour[at])
 
-    def _pick(self, survey: _Survey, expected: Box) -> tuple[int, bool]:
-        """The peak that best fits both the target's looks and its course, and whether no rival fits it better."""
+    def _pick(self, survey: _Survey, expected: Box) -> int:
+        """The peak that best fits both the target's looks and its course, which is what settles a crossing."""
         settings = self._settings
         variance = (settings.reach**2 + _SURPRISE_WEIGHT * self._surprise) * (1 + (self._unsure_for / _WIDENING) ** 2)
         near = np.exp(np.square(survey.centres - expected.centre).sum(axis=1) / (-2 * variance * expected.area))
-        rivalry = settings.rivalry / (1 + (self._surprise / _STEADY) ** 2)
-        claims = rivalry * self._rivals.claims(survey.centres, survey.strengths, expected.side)
-        ownership = np.minimum(2 * (near + _STRAY) / (near + _STRAY + claims), 1)
-        peak = int((survey.scores * (1 - settings.prior + settings.prior * near) * ownership).argmax())
-        return peak, bool(ownership[peak] >= _OWNED)
+        return int((survey.scores * (1 - settings.prior + settings.prior * near)).argmax())
 
-    def _match(self, frame: Frame, expected: Box, survey: _Survey, peak: int) -> tuple[Match, _Sighting | None]:
-        """Judge a peak and, if it may be the target, measure its size."""
-        settings = self._settings
-        x, y = survey.centres[peak].tolist()
-        box = Box.around(x, y, expected.w, expected.h)
-        evidence = float(survey.strengths[peak] + _HUE_WEIGHT * (min(survey.hues[peak] / self._usual_hue, 1.2) - 1))
-        confidence = min(max((evidence - settings.absent) / (settings.present - settings.absent), 0.0), 1.0)
-        if confidence < HOLD:
-            return Match(box, confidence), None
+    def _judge(self, survey: _Survey, peak: int, expected: Box) -> Match:
+        settings, (x, y) = self._settings, survey.centres[peak].tolist()
+        hue = min(float(survey.hues[peak]) / self._usual_hue, _MOST_HUE)
+        evidence = float(survey.strengths[peak]) + _HUE_WEIGHT * (hue - 1)
+        confidence = (evidence - settings.absent) / (settings.present - settings.absent)
+        return Match(Box.around(x, y, expected.w, expected.h), min(max(confidence, 0.0), 1.0))
+
+    def _resize(self, frame: Frame, match: Match) -> tuple[Match, _Measurement]:
+        settings, box = self._settings, match.box
         ladders = self._size.sample(frame, box)
         rungs = self._size.measure(ladders) * (settings.scale_gain, settings.aspect_gain)
         scale, aspect = (STEP**rungs).tolist()
-        aspect *= (self._first_aspect * box.h / box.w) ** (_share(self._clock.elapsed, settings.aspect_memory) / 2)
-        return Match(box.grown(scale * aspect, scale / aspect), confidence), _Sighting(survey, peak, ladders, rungs)
+        returning = _share(_SIZE_EVERY * self._clock.elapsed, settings.aspect_memory)
+        aspect *= (self._first_aspect * box.h / box.w) ** (returning / 2)
+        return match._replace(box=box.grown(scale * aspect, scale / aspect)), _Measurement(ladders, rungs)
 
     def _learn(self, frame: Frame, match: Match, elapsed: float) -> None:
         assert self._sighting is not None  # a trusted match always leaves one
-        settings, (survey, peak, ladders, rungs) = self._settings, self._sighting
+        settings, (survey, peak, measurement) = self._settings, self._sighting
         self._lessons += 1
         down, across = survey.offsets[peak].tolist()
         self._teach_filter(self._filter.centred(survey.sample, down, across), elapsed)
         x, y = FINE * (settings.cells / 2 + across), FINE * (settings.cells / 2 + down)
         self._palette.learn(survey.colours, x, y, _share(elapsed, settings.colour_memory))
-        self._size.learn(ladders, rungs, _share(elapsed, settings.size_memory))
+        if measurement:
+            self._size.learn(*measurement, _share(_SIZE_EVERY * elapsed, settings.size_memory))
         share = max(_share(elapsed, settings.usual_memory), 1 / (1 + self._lessons))
         self._usual_peak = max(self._usual_peak * (1 + (float(survey.strengths[peak]) - 1) * share), _LEAST_PEAK)
         self._usual_hue = max(self._usual_hue + (float(survey.hues[peak]) - self._usual_hue) * share, _LEAST_PEAK)
