@@ -81,7 +81,7 @@ class Pursuit:
             self._watch = SceneryWatch(frame, box)
             return None
         suspect = self._watch.suspects(frame, box, motion, elapsed)
-        mover = self._watch.departed(frame, self._movers.look(frame)) if suspect else None
+        mover = self._watch.departed(frame, self._movers.look(frame), elapsed) if suspect else None
         if mover is None:
             return None
         if self._watch.stuck_from_the_start and not self._resumed:

@@ -18,7 +18,7 @@ _STILL = 0.15  # a box that keeps this near to one point of the scene stands sti
 _MIN_PAN = 0.4
 _TOP_SPEED = 3.0  # per second
 _WATCH = (0.35, 3.5)  # seconds of standing still between which a departure is looked for
-_CONFIRMATION = 0.09  # seconds
+_CONFIRMATION = 0.09  # seconds of video
 _SAME = 0.3  # overlap of one mover's boxes in consecutive frames
 _THUMBNAIL = 24  # pixels each way
 _CHANGED = 40  # grey levels
@@ -48,13 +48,12 @@ class SceneryWatch:
         small = box.area < _MAX_SHARE * frame.bounds.area
         return panned and small and _WATCH[0] <= self._still_for <= _WATCH[1]
 
-    def departed(self, frame: Frame, movement: Movement) -> Box | None:
+    def departed(self, frame: Frame, movement: Movement, elapsed: float) -> Box | None:
         """The mover that has walked out of the box, once it has been seen for long enough to be no flicker."""
         mover, last = self._leaver(frame, movement), self._mover
-        if mover is None or last is None or iou(mover, last) < _SAME:
-            self._mover_since = self._age
+        self._seen_for = elapsed + (self._seen_for if mover and last and iou(mover, last) >= _SAME else 0.0)
         self._mover = mover
-        return mover if self._age - self._mover_since >= _CONFIRMATION else None
+        return mover if self._seen_for >= _CONFIRMATION else None
 
     def _leaver(self, frame: Frame, movement: Movement) -> Box | None:
         now = frame.patch(self._anchor, _THUMBNAIL, _THUMBNAIL)
@@ -91,7 +90,7 @@ class SceneryWatch:
         self._home: tuple[float, float] = box.centre  # where in the picture it stopped
         self._still_for: float = 0.0
         self._mover: Box | None = None
-        self._mover_since = 0.0
+        self._seen_for: float = 0.0
         self._before = frame.patch(box, _THUMBNAIL, _THUMBNAIL)
 
 

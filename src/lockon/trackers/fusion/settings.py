@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class FusionSettings:
-    cells: int = 36
+    cells: int = 32
     """The search window is this many cells square, whatever the target's size. Cost grows with its square."""
-    search: float = 3.6
+    search: float = 3.4
     """The window's side. All of it but the target teaches the filter what to ignore."""
     focus: float = 0.7
     """How much more the filter learns from the middle of the box than from its rim, which is often background."""
@@ -20,9 +20,9 @@ class FusionSettings:
     view_spacing: float = 0.5
     """Seconds between them."""
 
-    colour_channel: float = 2.0
+    colour_channel: float = 2.5
     """The weight, among the filter's features, of the probability that a pixel's colour is the target's."""
-    colour_score: float = 1.3
+    colour_score: float = 1.5
     """The weight of that probability over the whole box, which survives any change of shape."""
     colour_memory: float = 2.5
     """Seconds over which colours are learned."""
