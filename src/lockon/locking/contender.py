@@ -32,10 +32,9 @@ class Contender:
     """The recent share of time in which it was seen to move."""
     unseen_for: float = 0.0
     alone_for: float = 0.0
+    alone_in_all: float = 0.0
     crowded_for: float = 0.0
     since_fit: float = math.inf
-    companions: set[int] = field(default_factory=set)
-    """Those that it has shared a blob with and might now be mistaken for."""
     travel: Array = field(default_factory=lambda: np.zeros(2))
     """Its displacement through the scene."""
     pan: Array = field(default_factory=lambda: np.zeros(2))
@@ -60,6 +59,7 @@ class Contender:
         self.mass = _resized(self.mass, mass, elapsed)
         self._move(_fitted(self.box, width, height, seen), elapsed, trust=1.0)
         self.alone_for, self.crowded_for = self.alone_for + elapsed, 0.0
+        self.alone_in_all += elapsed
 
     def see_in_crowd(self, placed: Box, elapsed: float) -> None:
         """It shares a blob, which says little: it keeps its size, and mostly its velocity."""

@@ -19,7 +19,8 @@ _PART = 0.3  # a blob with less than this share of a mover's mass is a fragment 
 _MINOR = 0.1  # share of the largest mover's mass below which another is taken for clutter
 _LOOKS = 0.6  # weight of appearance beside overlap when blobs are handed out
 _MAX_PAUSE = 2.0  # seconds that a mover may go unseen
-_MAX_HUDDLE = 1.5  # seconds that two boxes may coincide before they count as one mover
+_PROVEN = 1.0  # seconds alone after which a small mover is taken for a whole one
+_MAX_HUDDLE = 1.2  # seconds that two boxes may coincide before they count as one mover
 _STOOD_STILL = 0.3  # the chance that a mover who first shows inside the opening view was standing there all along
 
 
@@ -27,7 +28,7 @@ class Roster:
     def __init__(self) -> None:
         self.contenders: list[Contender] = []
         self._ids = count(1)
-        self.age = 0.0
+        self.age = self._deserted_for = 0.0
         self._to_opening_view = np.eye(3)
 
     def update(self, movement: Movement, lattice: PatchLattice, elapsed: float) -> None:
@@ -43,15 +44,17 @@ class Roster:
         for blob, group in owners.items():
             parts = [blob, *_fragments(group, blob, free, boxes, masses)]
             free -= set(parts)
+            group = self._fold(group, float(masses[parts].sum()))
             if len(group) == 1:
                 group[0].see_alone(movement.outline(parts), float(masses[parts].sum()), elapsed)
             else:
                 _place_in_crowd(group, movement.outline(parts), elapsed)
         self._drop_departed(width, height)
-        self._merge_doubles()
+        self._clear_shadows()
         self._admit(sorted(free, key=lambda blob: -masses[blob]), boxes, masses, width, height)
 
-        if self.age > 2 * _OPENING and not self.persistent():
+        self._deserted_for = 0.0 if self.persistent() else self._deserted_for + elapsed
+        if self._deserted_for > 2 * _OPENING:
             self._start_over()
 
     def persistent(self) -> list[Contender]:
@@ -62,7 +65,7 @@ class Roster:
 
     def _start_over(self) -> None:
         """All have left: the follow begins again with whoever is in view."""
-        self.age, self._to_opening_view = 0.0, np.eye(3)
+        self.age, self._deserted_for, self._to_opening_view = 0.0, 0.0, np.eye(3)
         for contender in self.contenders:
             contender.origin = 1.0
 
@@ -101,18 +104,31 @@ class Roster:
 
         self.contenders = [contender for contender in self.contenders if stays(contender)]
 
-    def _merge_doubles(self) -> None:
-        """Fold a fragment, or a mover that has long coincided with another, into the larger of the two."""
-        gone = set()
+    def _fold(self, group: list[Contender], mass: float) -> list[Contender]:
+        """The distinct movers among those that share a blob. Parts of one body, and long companions, become one."""
+        largest, *others = sorted(group, key=lambda contender: -contender.mass)
+        kept = [largest]
+        for other in others:
+            part = other.mass < _PART * mass and (other.alone_in_all < _PROVEN or other.mass < _MINOR * mass)
+            stacked = abs(other.box.centre[0] - largest.box.centre[0]) < 0.5 * largest.box.w and other.age < _OPENING
+            if part or stacked or min(other.crowded_for, largest.crowded_for) > _MAX_HUDDLE:
+                self._absorb(largest, other)
+            else:
+                kept.append(other)
+        return kept
+
+    def _absorb(self, whole: Contender, part: Contender) -> None:
+        share = min(part.mass / (_MINOR * whole.mass), 1) ** 2
+        if part.origin * share > whole.origin:
+            whole.origin, whole.age = part.origin * share, max(whole.age, part.age)
+        self.contenders.remove(part)
+
+    def _clear_shadows(self) -> None:
+        """Fold whatever has vanished inside a larger mover into it."""
         for large, small in combinations(sorted(self.contenders, key=lambda contender: -contender.mass), 2):
-            if large in gone or small in gone or large.unseen_for or not (small.crowded_for or small.unseen_for):
-                continue
-            covered = common_area(large.box.grown(1.2), small.box) / small.box.area
-            brief = small.crowded_for + small.unseen_for > min(_MAX_HUDDLE, 0.5 * min(small.age, large.age))
-            if covered > 0.5 and (brief or small.mass < _PART * large.mass):
-                large.origin = max(large.origin, small.origin * min(small.mass / (_PART * large.mass), 1) ** 2)
-                gone.add(small)
-        self.contenders = [contender for contender in self.contenders if contender not in gone]
+            hidden = small.unseen_for and not large.unseen_for and small.mass < _PART * large.mass
+            if hidden and small in self.contenders and common_area(large.box.grown(1.3), small.box) > 0.5 * small.box.area:
+                self._absorb(large, small)
 
     def _admit(self, blobs: list[int], boxes: Array, masses: Array, width: int, height: int) -> None:
         for blob in blobs:

@@ -139,11 +139,9 @@ class Hunt:
         stirring = np.minimum(np.array([_moving_share(movement, box) for box in boxes]) / settings.moving_share, 1)
         odds += settings.movement_weight * self._target.mobility * (2 * stirring - 1)
         # However good a match is, it proves nothing if a rival matches as well. Then only place can decide.
-        odds = np.minimum(
-            odds,
-            settings.rival_weight * (likeness - self._target.rivalry(looks))
-            + settings.overrule * self._vanished * np.maximum(backing, 0),
-        )
+        rivalry = self._target.rivalry(looks)
+        overruled = np.maximum(backing, 0) * (self._vanished & (rivalry < settings.double))
+        odds = np.minimum(odds, settings.rival_weight * (likeness - rivalry) + overruled)
         odds -= settings.likeness_weight * np.maximum(even - settings.mismatch - likeness, 0)
         spread = settings.size_spread if self._expected else settings.size_spread_elsewhere
         misfit = np.log(np.reshape(boxes, (-1, 4))[:, 2:] / self._size(frame)) / spread

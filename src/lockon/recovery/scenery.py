@@ -31,6 +31,10 @@ _MIN_LIKENESS = 0.6  # Bhattacharyya coefficient between the colours that left a
 
 
 class SceneryWatch:
+    _anchor: Box  # where the box stopped, carried along with the scene
+    _mover: Box | None
+    _seen_for: float
+
     def __init__(self, frame: Frame, box: Box) -> None:
         self._origin, self._age = box, 0.0
         self.stuck_from_the_start = True
@@ -86,11 +90,11 @@ class SceneryWatch:
         )
 
     def _settle(self, frame: Frame, box: Box) -> None:
-        self._anchor: Box = box
+        self._anchor = box
         self._home: tuple[float, float] = box.centre  # where in the picture it stopped
         self._still_for: float = 0.0
-        self._mover: Box | None = None
-        self._seen_for: float = 0.0
+        self._mover = None
+        self._seen_for = 0.0
         self._before = frame.patch(box, _THUMBNAIL, _THUMBNAIL)
 
 

@@ -15,6 +15,7 @@ from lockon.trackers.fusion.palette import Palette, colour_indices
 CHANNELS = hog.CHANNELS + 4  # then brightness, two of hue, and the palette's probability
 _TONE = 0.4  # weight of one deviation of brightness, beside gradient features of about 0.2 each
 _LEAST_DEVIATION = 10.0  # grey levels
+_BLANK = 0.5  # deviation of a window so plain that even its colour must not be taken for the target
 _HUE_SCALE = 16.0  # difference of chroma at which a hue counts nearly in full
 
 
@@ -35,7 +36,8 @@ def observe(frame: Frame, area: Box, cells: int, palette: Palette, colour_weight
     tones = cv2.cvtColor(_halved(half), cv2.COLOR_RGB2YCrCb)
     mean, deviation = cv2.meanStdDev(tones)
     gain = _TONE / (float(deviation[0, 0]) + _LEAST_DEVIATION)
-    _add_colour(tones, mean.ravel(), gain, _halved(probabilities), colour_weight, features)
+    weight = colour_weight if deviation.max() > _BLANK else 0.0
+    _add_colour(tones, mean.ravel(), gain, _halved(probabilities), weight, features)
     return Window(features, colours, probabilities)
 
 
