@@ -15,6 +15,8 @@ from lockon.features.silhouettes import silhouettes
 from lockon.frame import Frame
 from lockon.jit import kernel
 
+_UNANIMOUS = 3  # a moving pixel differs from all references if there are this few, and else from all but one
+_CELL = 15  # pixels over which clutter is averaged
 _STRAY = 0.03  # share of a mover's pixels on each side that may be specks or a trail
 
 
@@ -24,9 +26,11 @@ class MoverSettings:
     """Past frames that vote on each pixel. One is plain frame differencing, which also marks the place just left."""
     spacing: float = 0.2
     """Seconds between references: about the time a walker takes to move half their width."""
-    majority: float = 0.7
-    """Share of the references that a moving pixel must differ from."""
-    contrast: int = 18
+    slack: float = 0.7
+    """Pixels of misalignment that are forgiven, up to 1."""
+    caution: float = 4.5
+    """How many times the usual difference nearby is added to the least."""
+    contrast: int = 8
     """Least difference in grey levels, above sensor noise and compression."""
     whole: bool = True
     """Whether to turn the changed pixels into whole silhouettes by their colours."""
@@ -120,35 +124,72 @@ class Movers:
         if self._movement is None:
             picture = frame.reduced(WORKING_AREA)
             overlay, self._slid = self._overlay.update(picture, self._slid), np.eye(3)
-            mask, displaced = self._differences(picture, overlay)
-            if self._settings.whole and self._newest:
-                # Keep the scene behind the movers, so that one who slows or stops still stands out.
-                known = cv2.cvtColor(displaced, cv2.COLOR_RGB2GRAY).astype(bool)
-                cv2.copyTo(displaced, mask & known, self._newest.picture)
+            mask, self._displaced = self._differences(picture, overlay)
             self._movement = Movement(
                 picture, mask, picture.shape[1] / frame.width, self._step, self._settings.min_area
             )
         return self._movement
+
+    def keep_scene_behind(self, boxes: list[Box]) -> None:
+        """Remember the scene, not the movers, in these boxes of the latest picture, so that a pause does not hide them.
+
+        Only for things known to travel: parallax treated this way would never fade.
+        """
+        if self._newest and self._movement:
+            for box in boxes:
+                x, y, w, h = (round(value) for value in box.clipped(*self._movement.mask.shape[::-1]))
+                before, area = self._displaced[y : y + h, x : x + w], np.s_[y : y + h, x : x + w]
+                np.copyto(
+                    self._newest.picture[area],
+                    before,
+                    where=(self._movement.mask[area] & before.any(axis=2))[..., None] > 0,
+                )
 
     def update(self, frame: Frame, motion: Array, elapsed: float) -> Movement:
         self.advance(frame, motion, elapsed)
         return self.look(frame)
 
     def _differences(self, picture: Array, overlay: Array) -> tuple[Array, Array]:
-        height, width = picture.shape[:2]
-        # A past pixel agrees if it lies within the range of its neighbours now, which forgives a pixel of misalignment.
-        neighbours = np.ones((3, 3), np.uint8)
-        darkest, brightest = cv2.erode(picture, neighbours), cv2.dilate(picture, neighbours)
-        seen, changed = np.zeros((2, height, width), np.uint8)
-        displaced = np.zeros((height, width, 3), np.uint8)
+        """The mask of what moves, and the colours that the scene had there before."""
+        settings, (height, width) = self._settings, picture.shape[:2]
+        # A past pixel agrees if it lies within the range of its neighbourhood now, which forgives misalignment.
+        cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+        low, high = (
+            cv2.addWeighted(extreme(picture, cross), settings.slack, picture, 1 - settings.slack, 0)
+            for extreme in (cv2.erode, cv2.dilate)
+        )
+        # The fourth channel comes out 255 only where the reference shows the scene.
+        shown, low, high = (
+            (overlay == 0) * np.uint8(255),
+            cv2.cvtColor(low, cv2.COLOR_RGB2RGBA),
+            cv2.cvtColor(high, cv2.COLOR_RGB2RGBA),
+        )
+        least, second, greatest, seen = (np.full((height, width), start, np.uint8) for start in (255, 255, 0, 0))
+        displaced = np.zeros_like(low)
         for reference in self._references:
-            # The fourth channel comes out 255 only where the reference shows the scene.
-            opaque = cv2.merge([reference.picture, cv2.compare(overlay, np.zeros_like(overlay), cv2.CMP_EQ)])
-            past = cv2.warpAffine(opaque, reference.to_present[:2], (width, height))
-            gain = _exposure_gain(past, picture)
-            _vote(past, gain, darkest, brightest, self._settings.contrast, seen, changed, displaced)
-        mask = ((changed > self._settings.majority * seen.astype(np.float32)) & (overlay == 0)).view(np.uint8)
-        return (silhouettes(mask, picture, displaced) if self._settings.whole else mask), displaced
+            past = cv2.cvtColor(reference.picture, cv2.COLOR_RGB2RGBA)
+            past[..., 3] = shown
+            past = cv2.warpAffine(past, reference.to_present[:2], (width, height))
+            visible = (cv2.extractChannel(past, 3) == 255).view(np.uint8)
+            past = cv2.convertScaleAbs(past, alpha=_exposure_gain(past, picture))
+            misfit = _misfits(past.ravel(), low.ravel(), high.ravel()).reshape(height, width) * visible
+            cv2.copyTo(past, (misfit > greatest).view(np.uint8), displaced)
+            greatest, seen = np.maximum(greatest, misfit), seen + visible
+            misfit |= visible - 1  # 255 where the reference shows nothing
+            least, second = np.minimum(least, misfit), np.minimum(second, np.maximum(least, misfit))
+        difference = np.where(seen > _UNANIMOUS, second, least) * ((seen > 0) & (overlay == 0))
+        mask = (difference > settings.contrast + settings.caution * _clutter(difference)).view(np.uint8)
+        before = cv2.cvtColor(displaced, cv2.COLOR_RGBA2RGB)
+        return (silhouettes(mask, picture, before) if settings.whole else mask), before
+
+
+def _clutter(difference: Array) -> Array:
+    """The usual difference around each pixel, as from parallax, blur or water. Medians keep a mover out of it."""
+    height, width = difference.shape
+    cells = cv2.resize(
+        difference * np.float32(1), (max(width // _CELL, 1), max(height // _CELL, 1)), interpolation=cv2.INTER_AREA
+    )
+    return cv2.resize(cv2.medianBlur(cells, 5), (width, height))
 
 
 @kernel
@@ -168,21 +209,12 @@ def _exposure_gain(past: Array, present: Array) -> float:
 
 
 @kernel
-def _vote(
-    past: Array, gain: float, low: Array, high: Array, contrast: int, seen: Array, changed: Array, displaced: Array
-) -> None:
-    """Add one reference's votes, and note the colour that each changed pixel used to have."""
-    fixed_gain = int(gain * 256)
-    for y in range(seen.shape[0]):
-        for x in range(seen.shape[1]):
-            if past[y, x, 3] != 255:
-                continue
-            worst = 0
-            for channel in range(3):
-                value = min((past[y, x, channel] * fixed_gain) >> 8, 255)
-                worst = max(worst, low[y, x, channel] - value, value - high[y, x, channel])
-            seen[y, x] += 1
-            if worst > contrast:
-                changed[y, x] += 1
-                for channel in range(3):
-                    displaced[y, x, channel] = min((past[y, x, channel] * fixed_gain) >> 8, 255)
+def _misfits(past: Array, low: Array, high: Array) -> Array:
+    """How far each RGBA pixel of `past` lies outside its range, in its worst colour. Flat, so that it vectorises."""
+    excess = np.empty(len(past), np.uint8)
+    for i in range(len(past)):
+        excess[i] = max(max(low[i], past[i]) - past[i], max(past[i], high[i]) - high[i])
+    packed, worst = excess.view(np.uint32), np.empty(len(past) // 4, np.uint8)
+    for i in range(len(worst)):
+        worst[i] = max(np.uint8(packed[i]), np.uint8(packed[i] >> 8), np.uint8(packed[i] >> 16))
+    return worst

@@ -10,6 +10,8 @@ _EDGE = 50  # grey levels across a 3×3 neighbourhood
 _STILL = 0.2  # share of that contrast by which a pinned pixel may change
 _MEMORY = 12  # comparisons averaged
 _PINNED = 0.7  # share of them in which the edge must have stayed
+_PINNED_IN_THE_MIDDLE = 0.97  # where a well-followed target all but stays put too
+_RIM = 0.2  # share of the picture, on each side, where captions usually are
 _MIN_COMPARISONS = 3
 _REACH = (7, 15)  # rows and columns around pinned edges, to take in the digits that do change
 
@@ -25,6 +27,9 @@ class Overlay:
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         if grey.shape != self._anchor.shape:
             self._anchor, self._slide, self._comparisons = grey, np.zeros(2), 0
+            self._needed = np.full(grey.shape, _PINNED, np.float32)
+            top, left = (round(side * _RIM) for side in grey.shape)
+            self._needed[top:-top, left:-left] = _PINNED_IN_THE_MIDDLE
             self._stayed, self._mask = np.zeros(grey.shape, np.float32), np.zeros_like(grey)
         centre = np.array([grey.shape[1] / 2, grey.shape[0] / 2, 1])
         self._slide += (step @ centre - centre)[:2]
@@ -43,4 +48,10 @@ class Overlay:
         cv2.accumulateWeighted(stayed.view(np.uint8), self._stayed, 1 / min(self._comparisons, _MEMORY))
         self._anchor, self._slide = grey, np.zeros(2)
         if self._comparisons >= _MIN_COMPARISONS:
-            self._mask = cv2.dilate((self._stayed > _PINNED).view(np.uint8), np.ones(_REACH, np.uint8))
+            young = self._comparisons < _MEMORY
+            self._mask = cv2.dilate(
+                (self._stayed > (np.where(self._needed > _PINNED, 1, _PINNED) if young else self._needed)).view(
+                    np.uint8
+                ),
+                np.ones(_REACH, np.uint8),
+            )

@@ -3,6 +3,7 @@
 Differencing marks the place that a mover has just left, and misses the plain interior of a slow one.
 """
 
+import cv2
 import numpy as np
 
 from lockon.arrays import Array
@@ -12,7 +13,11 @@ _TILE = 20  # pixels; colours are counted over the 3×3 tiles around a pixel
 _COLOURS = 512
 _RARE = 16  # pixels added to a count, so that two rare colours are not ranked by chance
 _DROP = 0.12  # a marked pixel is noise if less than this share of its colour is marked nearby
-_FILL = 0.35  # an unmarked one joins a mover if more than this share is
+_FILL = 0.25  # an unmarked one joins a mover if more than this share is
+_OUTLINE = 18  # grey levels across an edge, beyond twice the picture's usual grain
+_FEW = 3  # pixels
+_SOLID = 0.3  # share of its box that a thing fills
+_STIRRING = (0.02, 0.4)  # shares of it that move: enough to be no noise, too few for differencing to outline it
 _REACH = 12  # pixels over which a mover may spread
 
 
@@ -21,7 +26,28 @@ def silhouettes(changed: Array, picture: Array, displaced: Array) -> Array:
     mask, colours = changed.copy(), _colour_bins(picture)
     _clear_ghosts(mask, colours, _colour_bins(displaced), _local_counts(colours, 1 - mask))
     moving, still = _local_counts(colours, mask), _local_counts(colours, 1 - mask)
-    return _flood(mask, colours, moving, still)
+    return _flood(mask, colours, moving, still) | _stirring_objects(mask, picture)
+
+
+def _stirring_objects(mask: Array, picture: Array) -> Array:
+    """Things with a closed outline on a plain ground, of which only a part is seen to move: a slow boat, a boxer."""
+    square = np.ones((3, 3), np.uint8)
+    contrast = cv2.morphologyEx(cv2.blur(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), (3, 3)), cv2.MORPH_GRADIENT, square)
+    edges = (contrast > _OUTLINE + 2 * np.median(contrast[::4, ::4])).view(np.uint8)
+    outlines, _ = cv2.findContours(
+        cv2.morphologyEx(edges, cv2.MORPH_CLOSE, square), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    solid = cv2.erode(cv2.drawContours(np.zeros_like(mask), outlines, -1, (1,), cv2.FILLED), square)
+    found = np.zeros_like(mask)
+    for outline in cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, w, h = cv2.boundingRect(outline)
+        inside = min(x, y, mask.shape[1] - x - w, mask.shape[0] - y - h) > 1
+        if inside and w * h > _FEW and np.count_nonzero(mask[y : y + h, x : x + w]) > _FEW:
+            thing = cv2.drawContours(np.zeros((h, w), np.uint8), [outline], -1, (1,), cv2.FILLED, offset=(-x, -y))
+            area, moving = np.count_nonzero(thing), np.count_nonzero(thing & mask[y : y + h, x : x + w])
+            if area > _SOLID * w * h and _STIRRING[0] * area + _FEW < moving < _STIRRING[1] * area:
+                found[y : y + h, x : x + w] |= thing
+    return found
 
 
 @kernel

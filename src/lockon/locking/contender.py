@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lockon.arrays import Array
-from lockon.box import Box
+from lockon.box import Box, iou
 from lockon.locking.appearance import Appearance
 from lockon.trackers.trajectory import Trajectory
 
 _GROWTH = 0.15  # seconds over which a box takes on a larger measured size
-_SHRINKAGE = 0.5  # and a smaller one: slower, since occlusion and low contrast only ever take parts away
+_SHRINKAGE = 0.45  # and a smaller one: slower, since occlusion and low contrast only ever take parts away
+_TRAVELLED = 0.4  # of its own side
+_BENEFIT = 0.2  # seconds of absence assumed before it was first seen
+_CUE_MEMORY = 0.6  # seconds
 _PRESENCE_MEMORY = 1.5  # seconds
 
 
@@ -30,6 +33,9 @@ class Contender:
     age: float = 0.0
     presence: float = 0.0
     """The recent share of time in which it was seen to move."""
+    steadiness: float = 0.3
+    """The recent overlap of its predicted box and its blob."""
+    recognition: float = 0.0
     unseen_for: float = 0.0
     alone_for: float = 0.0
     alone_in_all: float = 0.0
@@ -44,6 +50,15 @@ class Contender:
     def box(self) -> Box:
         return self.trajectory.box
 
+    @property
+    def present_share(self) -> float:
+        """`presence`, allowing for a short life."""
+        return self.presence / (1 - math.exp(-(self.age + _BENEFIT) / _PRESENCE_MEMORY))
+
+    @property
+    def has_travelled(self) -> bool:
+        return math.hypot(*self.travel) > _TRAVELLED * self.box.side
+
     def predict(self, motion: Array, elapsed: float) -> None:
         self.pan += np.subtract(self.box.carried(motion).centre, self.box.centre)
         self.trajectory.predict(motion, elapsed)
@@ -55,6 +70,8 @@ class Contender:
 
     def see_alone(self, seen: Box, mass: float, elapsed: float) -> None:
         """It has a blob to itself, which gives both its place and its size."""
+        agreement = float(iou(self.box, seen))
+        self.steadiness += (agreement - self.steadiness) * (1 - math.exp(-elapsed / _CUE_MEMORY))
         width, height = _resized(self.box.w, seen.w, elapsed), _resized(self.box.h, seen.h, elapsed)
         self.mass = _resized(self.mass, mass, elapsed)
         self._move(_fitted(self.box, width, height, seen), elapsed, trust=1.0)
@@ -65,6 +82,10 @@ class Contender:
         """It shares a blob, which says little: it keeps its size, and mostly its velocity."""
         self._move(placed, elapsed, trust=0.2)
         self.alone_for, self.crowded_for = 0.0, self.crowded_for + elapsed
+
+    def recognise(self, lead: float, elapsed: float) -> None:
+        """Note by how much its surface is higher on it than elsewhere."""
+        self.recognition += (lead - self.recognition) * (1 - math.exp(-elapsed / _CUE_MEMORY))
 
     def _move(self, box: Box, elapsed: float, trust: float) -> None:
         self.travel += np.subtract(box.centre, self.box.centre)

@@ -17,6 +17,8 @@ _OPENING = 1.0  # seconds: whoever is seen this early was there when the follow 
 _TOUCH = 0.25  # share of the smaller box that must overlap for a blob to be a mover's
 _PART = 0.3  # a blob with less than this share of a mover's mass is a fragment of it, not the whole
 _MINOR = 0.1  # share of the largest mover's mass below which another is taken for clutter
+_GAP = 0.2  # a blob this far above or below another, as a share of that one's length, is no part of it
+_UNSETTLED = 0.8  # seconds after two movers have become one in which it may yet prove to be a group
 _LOOKS = 0.6  # weight of appearance beside overlap when blobs are handed out
 _MAX_PAUSE = 2.0  # seconds that a mover may go unseen
 _PROVEN = 1.0  # seconds alone after which a small mover is taken for a whole one
@@ -121,13 +123,19 @@ class Roster:
         share = min(part.mass / (_MINOR * whole.mass), 1) ** 2
         if part.origin * share > whole.origin:
             whole.origin, whole.age = part.origin * share, max(whole.age, part.age)
+        if part.mass > _PART * whole.mass and part.alone_in_all + part.crowded_for > _OPENING / 2:
+            whole.alone_for = -_UNSETTLED
         self.contenders.remove(part)
 
     def _clear_shadows(self) -> None:
         """Fold whatever has vanished inside a larger mover into it."""
         for large, small in combinations(sorted(self.contenders, key=lambda contender: -contender.mass), 2):
             hidden = small.unseen_for and not large.unseen_for and small.mass < _PART * large.mass
-            if hidden and small in self.contenders and common_area(large.box.grown(1.3), small.box) > 0.5 * small.box.area:
+            if (
+                hidden
+                and small in self.contenders
+                and common_area(large.box.grown(1.3), small.box) > 0.5 * small.box.area
+            ):
                 self._absorb(large, small)
 
     def _admit(self, blobs: list[int], boxes: Array, masses: Array, width: int, height: int) -> None:
@@ -167,14 +175,15 @@ def _reach(contender: Contender) -> Box:
 
 
 def _fragments(group: list[Contender], main: int, free: set[int], boxes: Array, masses: Array) -> list[int]:
-    """The unclaimed blobs that are parts of the group's members: inside their boxes, but not a body beside `main`."""
+    """The unclaimed blobs that are parts of the group's members: inside their boxes, but not a body apart from `main`."""
     outline = enclosing([contender.box for contender in group]).grown(1.2)
     inside = common_area(outline, boxes) > 0.6 * _areas(boxes)
     left, top, width, height = boxes[main]
     shared_x = np.minimum(boxes[:, 0] + boxes[:, 2], left + width) - np.maximum(boxes[:, 0], left)
     shared_y = np.minimum(boxes[:, 1] + boxes[:, 3], top + height) - np.maximum(boxes[:, 1], top)
     beside = (shared_x < -2) & (shared_y > 0.5 * height) & (masses > _PART * masses[main])
-    return [blob for blob in sorted(free) if inside[blob] and not beside[blob]]
+    beyond = (shared_y < -_GAP * max(width, height)) & (masses > _MINOR * masses[main])
+    return [blob for blob in sorted(free) if inside[blob] and not beside[blob] and not beyond[blob]]
 
 
 def _place_in_crowd(group: list[Contender], crowd: Box, elapsed: float) -> None:

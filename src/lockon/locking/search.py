@@ -1,15 +1,14 @@
-"""The default rule: follow every mover, and lock on when one alone has stayed in view."""
+"""The default rule: follow every mover, and lock on when the evidence singles one out."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import replace
-
-import numpy as np
+from dataclasses import dataclass, field, replace
 
 from lockon.arrays import Array
-from lockon.features.movers import Movement, Movers
+from lockon.box import MIN_SIDE
+from lockon.features.movers import Movement, Movers, MoverSettings
 from lockon.frame import Frame
 from lockon.locking.contender import Contender
+from lockon.locking.evidence import WEIGHTS, Cues, chances, cues
 from lockon.locking.finding import Finding
 from lockon.locking.patches import PatchLattice, Size, reduced_sizes
 from lockon.locking.roster import Roster
@@ -19,25 +18,40 @@ _PART_SIZES = ((10, 12),)  # reduced pixels: patches see parts, so that one size
 _BAG_SIZE = 40
 _FIT_SPACING = 0.2  # seconds between a mover's bags
 _FITS_PER_FRAME = 2
-_MIN_FOLLOW = 1.2  # seconds before any lock
-_MIN_LEAD = 0.4  # seconds for which the favourite must have been the only one
-_WORTH_SHOWING = 0.05
-_CERTAIN = 0.9
-_NOBODY = 300.0  # the weight of "none of these"
-_LATECOMER = 0.01  # the weight of somebody who has just entered, beside one who was there from the start
-_HAZARD = 1.0  # per second: how fast passers-by leave, and so how fast a latecomer who stays gains weight
-_INTENT = 8.0  # log odds for each frame's width that the camera has moved along with a mover
+_AROUND = 1.3  # a box grown by this takes in the mover's stray limbs
+_SWING = (0.9, 0.98)  # a box grows fast and shrinks slowly, so swinging limbs leave it larger than the body by this
+_WORTH_SHOWING = 0.03
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    movers: MoverSettings = field(default_factory=MoverSettings)
+    weights: Cues = WEIGHTS
+    certain: float = 0.8
+    """The probability that the favourite must have."""
+    contested: float = 0.1
+    """There is no lock while a second mover has this much."""
+    follow: float = 1.2
+    """Seconds before any lock."""
+    lead: float = 0.19
+    """Seconds for which the favourite must have been the only one."""
+    alone: float = 0.3
+    """Seconds for which it must have been clear of others, so that the box holds nobody else."""
+    known: float = 0.5
+    """Seconds for which it must have been in view."""
 
 
 class Search:
     """`patches` are sizes in pixels of the frame, and `background` is a picture of the empty scene."""
 
-    def __init__(self, patches: Sequence[Size] = (), background: Frame | None = None) -> None:
-        self._patches = patches
-        self._movers = Movers(background=background)
+    def __init__(
+        self, patches: Sequence[Size] = (), background: Frame | None = None, settings: SearchSettings | None = None
+    ) -> None:
+        self._patches, self._settings = patches, settings or SearchSettings()
+        self._movers = Movers(self._settings.movers, background)
         self._roster = Roster()
         self._leader: Contender | None = None
-        self._led_for = 0.0
+        self._searched_for = self._led_for = 0.0
 
     def update(self, frame: Frame, motion: Array, elapsed: float) -> Finding:
         movement = self._movers.update(frame, motion, elapsed)
@@ -46,36 +60,41 @@ class Search:
             model = contender.appearance.model
             contender.surface = None if model is None else lattice.surface(model)
         self._roster.update(movement, lattice, elapsed)
+        contenders = self._roster.contenders
+        self._test_models(lattice, elapsed)
         self._learn(movement, lattice)
-        probabilities = self._probabilities(math.sqrt(movement.mask.size))
+        self._movers.keep_scene_behind([each.box.grown(_AROUND) for each in contenders if each.has_travelled])
+        height, width = movement.mask.shape
+        odds = chances([cues(each, width, height) for each in contenders], self._settings.weights)
         candidates = {
-            contender: Candidate(
-                contender.id,
-                contender.box.scaled(1 / movement.scale).clipped(frame.width, frame.height),
-                probability,
-                contender.surface,
-            )
-            for contender, probability in probabilities.items()
+            each: _candidate(each, chance, frame, movement.scale) for each, chance in zip(contenders, odds, strict=True)
         }
-        chosen = self._decide(probabilities, elapsed)
+        chosen = self._decide(odds, elapsed)
         return Finding(
             tuple(candidate for candidate in candidates.values() if candidate.probability > _WORTH_SHOWING),
             tuple(
-                replace(candidates[c], probability=float(c.surface.max()))
-                for c in self._roster.persistent()
-                if c.surface is not None
+                replace(candidates[each], probability=float(each.surface.max()))
+                for each in self._roster.persistent()
+                if each.surface is not None
             ),
-            None if chosen is None else candidates[chosen],
+            candidates[chosen] if chosen and min(candidates[chosen].box[2:]) >= MIN_SIDE else None,
         )
 
+    def _test_models(self, lattice: PatchLattice, elapsed: float) -> None:
+        for contender in self._roster.contenders:
+            if contender.surface is not None:
+                values = contender.surface.ravel()
+                on_it = values[lattice.centred_in(contender.box.grown(1 / _AROUND))[: values.size]]
+                contender.recognise(float(on_it.mean() - values.mean()) if on_it.size else 0.0, elapsed)
+
     def _learn(self, movement: Movement, lattice: PatchLattice) -> None:
-        due = [c for c in self._roster.contenders if c.alone_for and not c.unseen_for and c.since_fit >= _FIT_SPACING]
+        seen = (each for each in self._roster.contenders if not each.crowded_for and not each.unseen_for)
+        due = [each for each in seen if each.age and each.since_fit >= _FIT_SPACING]
         if not due:
             return
-        moving = lattice.centred_on(movement.mask)
-        still = lattice.coverage(movement.mask) == 0
-        for contender in sorted(due, key=lambda c: -c.mass * min(c.since_fit, 1.0))[:_FITS_PER_FRAME]:
-            near = lattice.centred_in(contender.box.grown(1.3))
+        moving, still = lattice.centred_on(movement.mask), lattice.coverage(movement.mask) == 0
+        for contender in sorted(due, key=lambda each: -each.mass * min(each.since_fit, 1.0))[:_FITS_PER_FRAME]:
+            near = lattice.centred_in(contender.box.grown(_AROUND))
             contender.appearance.learn(
                 lattice.bag(moving & lattice.centred_in(contender.box), _BAG_SIZE),
                 lattice.bag(moving & ~near, _BAG_SIZE),
@@ -83,29 +102,20 @@ class Search:
             )
             contender.since_fit = 0.0
 
-    def _probabilities(self, size: float) -> dict[Contender, float]:
-        weights = {c: _persistence(c) * _substance(c) * _intent(c, size) for c in self._roster.contenders}
-        total = sum(weights.values()) + _NOBODY
-        return {contender: weight / total for contender, weight in weights.items()}
-
-    def _decide(self, probabilities: dict[Contender, float], elapsed: float) -> Contender | None:
-        leader = next((c for c, probability in probabilities.items() if probability > _CERTAIN), None)
+    def _decide(self, odds: list[float], elapsed: float) -> Contender | None:
+        settings = self._settings
+        *_, second, first = sorted([0.0, 0.0, *odds])
+        clear = first > settings.certain and second < settings.contested
+        leader = self._roster.contenders[odds.index(first)] if clear else None
+        self._searched_for += elapsed
         self._led_for = self._led_for + elapsed if leader is self._leader else 0.0
         self._leader = leader
-        if leader is None or self._roster.age < _MIN_FOLLOW or self._led_for < _MIN_LEAD:
+        if leader is None or self._searched_for < settings.follow or self._led_for < settings.lead:
             return None
-        return leader if leader.alone_for > _MIN_LEAD and not leader.unseen_for else None
+        ready = leader.alone_for >= settings.alone and leader.age >= settings.known and not leader.unseen_for
+        return leader if ready else None
 
 
-def _substance(contender: Contender) -> float:
-    return float((contender.mass * min(contender.presence / 0.4, 1) ** 2) ** 1.5)
-
-
-def _persistence(contender: Contender) -> float:
-    return max(contender.origin, _LATECOMER * math.exp(min(_HAZARD * contender.age, -math.log(_LATECOMER))))
-
-
-def _intent(contender: Contender, size: float) -> float:
-    """The odds from the operator's hand: a followed mover crosses more of the scene than of the picture."""
-    followed = np.hypot(*contender.travel) - np.hypot(*(contender.travel + contender.pan))
-    return math.exp(_INTENT * min(max(followed / size, -1.0), 0.5))
+def _candidate(contender: Contender, probability: float, frame: Frame, scale: float) -> Candidate:
+    box = contender.box.grown(*_SWING).scaled(1 / scale).clipped(frame.width, frame.height)
+    return Candidate(contender.id, box, probability, contender.surface)
