@@ -24,6 +24,7 @@ STARTS = {
     "person11_walking_d3_uncomp": (22, (108, 13, 46, 90), 66),
 }
 COLUMNS = 8
+LOCK_FRAMES = 90  # more frames to lock in: the runner's first pass is too brief
 
 
 def contact_row(video: Path, lock: bool) -> np.ndarray:
@@ -31,7 +32,7 @@ def contact_row(video: Path, lock: bool) -> np.ndarray:
     session, annotator, pictures = lockon.Session() if lock else lockon.Session(tracker="active-basis"), Annotator(), []
     if not lock:
         session.select(box)
-    with open_source(video, start=0 if lock else start, end=start + span) as source:
+    with open_source(video, start=0 if lock else start, end=start + span + (LOCK_FRAMES if lock else 0)) as source:
         for frame in source:
             pictures.append(annotator.draw(frame, session.update(frame)))
     return np.hstack([pictures[index] for index in np.linspace(1, len(pictures) - 1, COLUMNS).astype(int)])

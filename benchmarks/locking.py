@@ -8,6 +8,7 @@ Time is the CPU time of `Session.update` on one thread while searching. `--csrt`
 import argparse
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -16,12 +17,30 @@ from opencv_trackers import Peer
 from tracking import figures, speed
 
 import lockon
+from lockon.features.movers import MoverSettings
+from lockon.locking.evidence import WEIGHTS
 from lockon.evaluation.runs import WARM_UP
 from lockon.locking.published import PublishedRule
-from lockon.locking.search import Search
+from lockon.locking.search import Search, SearchSettings
 from lockon.media.rows import open_rows
 
-RULES = {"default": Search, "published": PublishedRule}
+
+def without(*cues: str, **movers) -> Callable[[], Search]:
+    """The default rule, blind to some cues or with other settings for finding movers."""
+    weights = WEIGHTS._replace(**dict.fromkeys(cues, 0.0))
+    return partial(Search, settings=SearchSettings(weights=weights, movers=MoverSettings(**movers)))
+
+
+CAMERA_CUES = ("intent", "off_centre", "at_edge")
+# From the paper's rule to the default, each adding to the one before.
+RULES = {
+    "published": PublishedRule,
+    "records": without("recognition", *CAMERA_CUES, references=1, spacing=0.1, whole=False),
+    "silhouettes": without("recognition", *CAMERA_CUES),
+    "models": without(*CAMERA_CUES),
+    "intent": without("off_centre", "at_edge"),
+    "default": Search,
+}
 
 
 def run_clip(clip: Clip, rule: str, out: Path, with_csrt: bool) -> tuple[list, list]:

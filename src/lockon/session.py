@@ -7,6 +7,8 @@ from numbers import Integral
 from os import PathLike
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lockon.arrays import Array
 from lockon.box import BoxLike
 from lockon.clock import DEFAULT_FPS, Clock
@@ -45,6 +47,8 @@ class Session:
         self._tracker = create_tracker(tracker, fps=fps) if isinstance(tracker, str) else tracker
         self._clock = Clock(fps)
         self._camera = CameraMotion()
+        self.motion: Array = np.eye(3)
+        """The camera's 3×3 transform from the previous frame to the latest."""
         self._search: Rule | None = None
         self._recovery = recovery or RecoverySettings()
         self._pursuit: Pursuit | None = None
@@ -63,7 +67,7 @@ class Session:
         """Take the next frame, at `time` seconds."""
         self._frame = frame = as_frame(frame)
         self._clock.tick(frame.time if time is None else time, frame.index)
-        motion = self._camera.update(frame)
+        self.motion = motion = self._camera.update(frame)
         if self._first_box is not None:
             box, self._first_box = self._first_box, None
             result = self._lock(frame, box)

@@ -152,7 +152,7 @@ class Roster:
 
     def _origin(self, box: Box, mass: float, width: int, height: int) -> float:
         """The chance that a new blob is somebody who was in view from the start."""
-        if self.age <= _OPENING:
+        if self.age <= _OPENING or not self.contenders:
             return 1.0
         if box.shifted(-2, -2).share_inside(width - 4, height - 4) < 1:
             return 0.0

@@ -20,6 +20,9 @@ _FIT_SPACING = 0.2  # seconds between a mover's bags
 _FITS_PER_FRAME = 2
 _AROUND = 1.3  # a box grown by this takes in the mover's stray limbs
 _SWING = (0.9, 0.98)  # a box grows fast and shrinks slowly, so swinging limbs leave it larger than the body by this
+_LOOK_AHEAD = 0.1  # seconds
+_INSIDE = 0.8
+_LINGERING = 3.0  # seconds after which one who stays at the border is taken as they are
 _WORTH_SHOWING = 0.03
 
 
@@ -33,6 +36,10 @@ class SearchSettings:
     """There is no lock while a second mover has this much."""
     follow: float = 1.2
     """Seconds before any lock."""
+    company: float = 0.2
+    """The probability from which a second mover has been in the running."""
+    follow_in_company: float = 2.0
+    """The same once two movers have been in the running, since people who start together look like one."""
     lead: float = 0.19
     """Seconds for which the favourite must have been the only one."""
     alone: float = 0.3
@@ -52,6 +59,7 @@ class Search:
         self._roster = Roster()
         self._leader: Contender | None = None
         self._searched_for = self._led_for = 0.0
+        self._wait = self._settings.follow
 
     def update(self, frame: Frame, motion: Array, elapsed: float) -> Finding:
         movement = self._movers.update(frame, motion, elapsed)
@@ -77,7 +85,7 @@ class Search:
                 for each in self._roster.persistent()
                 if each.surface is not None
             ),
-            candidates[chosen] if chosen and min(candidates[chosen].box[2:]) >= MIN_SIDE else None,
+            candidates[chosen] if chosen and _whole(chosen, width, height) else None,
         )
 
     def _test_models(self, lattice: PatchLattice, elapsed: float) -> None:
@@ -108,12 +116,23 @@ class Search:
         clear = first > settings.certain and second < settings.contested
         leader = self._roster.contenders[odds.index(first)] if clear else None
         self._searched_for += elapsed
+        if second > settings.company and self._searched_for > settings.known:
+            self._wait = settings.follow_in_company
         self._led_for = self._led_for + elapsed if leader is self._leader else 0.0
         self._leader = leader
-        if leader is None or self._searched_for < settings.follow or self._led_for < settings.lead:
+        if leader is None or self._searched_for < self._wait or self._led_for < settings.lead:
             return None
         ready = leader.alone_for >= settings.alone and leader.age >= settings.known and not leader.unseen_for
         return leader if ready else None
+
+
+def _whole(contender: Contender, width: int, height: int) -> bool:
+    """Whether all of it is in view, and not about to leave: a tracker that starts on a part keeps to that part."""
+    (across, down), box = contender.trajectory.velocity, contender.box.grown(*_SWING)
+    inside = box.shifted(across * _LOOK_AHEAD, down * _LOOK_AHEAD).clipped(width, height)
+    return min(*inside[2:], *box.clipped(width, height)[2:]) > MIN_SIDE and (
+        inside.area > _INSIDE * box.area or contender.age > _LINGERING
+    )
 
 
 def _candidate(contender: Contender, probability: float, frame: Frame, scale: float) -> Candidate:

@@ -1,0 +1,1 @@
+"""Driving a pan-tilt-zoom camera, real or virtual."""
