@@ -1,8 +1,25 @@
+import os
+import shutil
+
 import pytest
 
 from lockon.media.scene import Scene
 from lockon.media.video_writer import open_video
 from lockon.threads import set_threads
+
+
+@pytest.fixture(scope="session")
+def require_program():
+    """Gives the path of a program by name. Where it is missing the test is skipped, or in CI fails."""
+
+    def find(name):
+        path = shutil.which(name)
+        if path is None:
+            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+            give_up(f"{name} is not on the PATH; .ci/run shows how to install it")
+        return path
+
+    return find
 
 
 @pytest.fixture
