@@ -17,9 +17,9 @@ from opencv_trackers import Peer
 from tracking import figures, speed
 
 import lockon
+from lockon.evaluation.runs import WARM_UP
 from lockon.features.movers import MoverSettings
 from lockon.locking.evidence import WEIGHTS
-from lockon.evaluation.runs import WARM_UP
 from lockon.locking.published import PublishedRule
 from lockon.locking.search import Search, SearchSettings
 from lockon.media.rows import open_rows

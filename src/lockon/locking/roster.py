@@ -175,7 +175,7 @@ def _reach(contender: Contender) -> Box:
 
 
 def _fragments(group: list[Contender], main: int, free: set[int], boxes: Array, masses: Array) -> list[int]:
-    """The unclaimed blobs that are parts of the group's members: inside their boxes, but not a body apart from `main`."""
+    """The unclaimed blobs that are parts of the group's members: in their boxes, and no body apart from `main`."""
     outline = enclosing([contender.box for contender in group]).grown(1.2)
     inside = common_area(outline, boxes) > 0.6 * _areas(boxes)
     left, top, width, height = boxes[main]

@@ -122,7 +122,7 @@ class Hunt:
         return sorted(found, key=lambda sighting: -sighting.odds)
 
     def _next_stop(self, frame: Frame) -> Box:
-        """Where colour and movement propose nothing, the tracker still looks: at a suspect, or on a tour of the frame."""
+        """Where colour and movement propose nothing, the tracker still looks: at a suspect, or on a tour."""
         known = [each for each in self._suspects if each.recognised and each.evidence > 0]
         if known:
             return max(known, key=lambda each: each.evidence).trajectory.box
@@ -140,12 +140,13 @@ class Hunt:
         odds += settings.movement_weight * self._target.mobility * (2 * stirring - 1)
         # However good a match is, it proves nothing if a rival matches as well. Then only place can decide.
         rivalry = self._target.rivalry(looks)
-        overruled = np.maximum(backing, 0) * (self._vanished & (rivalry < settings.double))
+        excused = self._vanished & (rivalry < settings.double)
+        overruled = np.maximum(backing, 0) * excused
         odds = np.minimum(odds, settings.rival_weight * (likeness - rivalry) + overruled)
         odds -= settings.likeness_weight * np.maximum(even - settings.mismatch - likeness, 0)
         spread = settings.size_spread if self._expected else settings.size_spread_elsewhere
         misfit = np.log(np.reshape(boxes, (-1, 4))[:, 2:] / self._size(frame)) / spread
-        return np.asarray(odds - np.square(misfit).mean(axis=1) / 2 + [self._place_odds(box) for box in boxes])
+        return np.asarray(odds - np.square(misfit).mean(axis=1) / 2 + list(map(self._place_odds, boxes, excused)))
 
     def _size(self, frame: Frame) -> tuple[float, float]:
         """Between its usual size and its last, since a tracker's box is at its worst just before a loss."""
@@ -156,16 +157,14 @@ class Hunt:
         factor = (last / usual) ** self._settings.last_size_share
         return width * factor, height * factor
 
-    def _place_odds(self, box: Box) -> float:
+    def _place_odds(self, box: Box, excused: bool) -> float:
         """A bonus near the expected place and a penalty far from it, both fading as the loss grows old."""
         if self._expected is None:
             return 0.0
         settings, expected = self._settings, self._expected.box
         reach = settings.first_reach + self._wander * self._lost_for
         distance = math.dist(box.centre, expected.centre) / (reach * expected.side)
-        odds = max(
-            settings.place_bonus - distance**2 / 2, -settings.place_penalty * (1 - settings.pardon * self._vanished)
-        )
+        odds = max(settings.place_bonus - distance**2 / 2, -settings.place_penalty * (1 - settings.pardon * excused))
         return odds * math.exp(-self._lost_for / settings.place_memory)
 
     def _follow(self, sighting: Sighting, elapsed: float) -> Suspect:

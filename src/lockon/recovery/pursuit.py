@@ -106,13 +106,18 @@ class Pursuit:
         if self._stalled_for > self._settings.tracker_spoils:
             self._doubt.ignore_tracker()
         found = self._doubt.update(frame, stretch.motion, movement, stretch.seconds)
-        if found and iou(found.trajectory.box, box) < _ELSEWHERE:
+        if found and self._is_better(frame, found.trajectory.box, box):
             return self._take(found, self._doubt.confidence, frame, clock)
         if verdict is _Verdict.SCENERY:
             self.target.add_rivals(look)
             self._hunt = self._doubt
             return Result(clock.index, clock.time, State.LOST)
         return None
+
+    def _is_better(self, frame: Frame, other: Box, tracked: Box) -> bool:
+        """A track is given up only for something else that looks clearly more like the target."""
+        likeness_of_other, likeness_of_tracked = self.target.likeness(signatures(frame, [other, tracked]))
+        return bool(iou(other, tracked) < _ELSEWHERE and likeness_of_other > likeness_of_tracked + self._settings.doubt)
 
     def _judge(self, frame: Frame, look: Array, box: Box, stretch: _Stretch) -> _Verdict:
         settings, target = self._settings, self.target
