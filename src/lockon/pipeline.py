@@ -18,7 +18,7 @@ from lockon.session import Session
 from lockon.trackers import DEFAULT_TRACKER
 from lockon.trackers.base import Tracker
 
-SourceLike: TypeAlias = str | PathLike[str] | Iterable[FrameLike]
+SourceLike: TypeAlias = str | int | PathLike[str] | Iterable[FrameLike]
 Step: TypeAlias = Callable[[Frame], Result]
 
 
@@ -34,8 +34,9 @@ def track(
 ) -> Iterator[Result]:
     """Track `box` from frame `start`, or with no box lock on to whoever the camera follows.
 
-    `source` is a video file, a folder of images or any iterable of frames. `end` is exclusive. `fps` times frames that
-    have no time of their own. `target` is a saved target, or its file, to look for in place of a box.
+    `source` is a video file, a folder of images, a stream URL, a camera index or any iterable of frames. A live source
+    gives its newest frame each time. `end` is exclusive. `fps` times frames that have no time of their own.
+    `target` is a saved target, or its file, to look for in place of a box.
     """
     session = tracking_session(box=box, tracker=tracker, target=target, fps=fps)
     return _run(session.update, _frames(source, start, end, fps))
@@ -92,13 +93,13 @@ def _run(step: Step, frames: Iterable[Frame]) -> Iterator[Result]:
 
 
 def _frames(source: SourceLike, start: int, end: int | None, fps: float) -> Iterable[Frame]:
-    if isinstance(source, str | PathLike):
+    if isinstance(source, str | int | PathLike):
         return open_source(source, start=start, end=end, fps=fps)
     check_range(start, end)
     one_picture = isinstance(source, np.ndarray) and source.ndim == 3 and source.shape[2] <= 4
     if one_picture or not isinstance(source, Iterable):
         found = "a single picture" if one_picture else type(source).__name__
-        raise UsageError(f"a source is a path or an iterable of frames, not {found}")
+        raise UsageError(f"a source is a path, a URL, a camera index or an iterable of frames, not {found}")
     return (
         frame if isinstance(frame, Frame) else Frame(frame, index=index, time=index / fps)
         for index, frame in islice(enumerate(source), start, end)

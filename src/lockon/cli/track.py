@@ -1,7 +1,9 @@
 """`lockon track`"""
 
+import signal
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +15,7 @@ from lockon.clock import DEFAULT_FPS
 from lockon.trackers import DEFAULT_TRACKER
 
 if TYPE_CHECKING:
+    from lockon.media.source import Source
     from lockon.session import Session
 
 
@@ -56,9 +59,11 @@ def track(
     tally, annotator = Tally(), Annotator()
     with ExitStack() as keeping, ExitStack() as stack:
         clip = stack.enter_context(open_source(source, start=start, end=end, fps=fps))
+        if clip.live:
+            stack.enter_context(_ended_by_signal(clip))
         rows = stack.enter_context(open_rows(out))
         film = stack.enter_context(open_video(video, clip.fps)) if video else None
-        if save_target:  # also after an interruption, which is how a live source ends
+        if save_target:  # also after an interruption
             keeping.callback(_save_target, session, save_target)
         rows_on_screen = out is None and sys.stdout.isatty()
         for frame in stack.enter_context(progress(clip, clip.frame_count, wanted=not rows_on_screen)):
@@ -68,6 +73,27 @@ def track(
                 film.write(annotator.draw(frame, result), result.time, clip.pixel_aspect)
             tally.add(result)
     say(tally.tracking_summary())
+
+
+@contextmanager
+def _ended_by_signal(source: "Source") -> Iterator[None]:
+    """Ctrl-C or SIGTERM ends the source as if it had run out, so outputs are completed. A second one interrupts."""
+    earlier = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def restore() -> None:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+    def end(*_: object) -> None:
+        restore()
+        source.close()
+
+    for number in earlier:
+        signal.signal(number, end)
+    try:
+        yield
+    finally:
+        restore()
 
 
 def _save_target(session: "Session", path: Path) -> None:

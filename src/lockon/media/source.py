@@ -1,35 +1,72 @@
-"""Frames from a video file or a folder of images, streamed and decoded ahead."""
+"""Frames from a video file, a folder of images, a stream or a camera."""
 
+import threading
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 from lockon.clock import DEFAULT_FPS
 from lockon.errors import SourceError, UsageError
 from lockon.frame import Frame
+from lockon.media.addresses import safe_name
+from lockon.media.feeds import camera_pictures, is_recording, stream_pictures
 from lockon.media.folder_reader import FolderReader
+from lockon.media.http_reader import HttpReader
 from lockon.media.images import read_image
+from lockon.media.live import LiveSource
 from lockon.media.video_reader import VideoReader
 from lockon.threads import thread_count
 
 __all__ = ["Source", "open_source", "read_image"]
 
 _FRAMES_AHEAD = 4  # enough to ride out a slow key frame; 100 MB at 4K
+_SCHEMES = ("rtsp", "rtsps", "http", "https")
 
 
-class Source:
+class Source(Protocol):
+    """Frames to iterate over once. A live source gives the newest each time, and reconnects until it is closed."""
+
+    live: bool
+    name: str
+    """Safe to show: it holds no password."""
+    fps: float
+    frame_count: int | None
+
+    @property
+    def fault(self) -> str | None:
+        """Why a live source is down, in one line that is safe to show. `None` while it is up."""
+
+    @property
+    def pixel_aspect(self) -> Fraction: ...
+
+    def __iter__(self) -> Iterator[Frame]: ...
+
+    def close(self) -> None:
+        """Ends the iteration. Any thread may call it."""
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, *_: object) -> None: ...
+
+
+class RecordedSource:
     """One pass over frames `start` to `end`. Each has its `index` and `time` in the whole source."""
 
+    live = False
+    fault = None
+
     def __init__(self, reader: VideoReader | FolderReader, start: int, end: int | None) -> None:
-        self.fps = reader.fps
+        self.name, self.fps = str(reader.path), reader.fps
         last = min((limit for limit in (reader.frame_count, end) if limit is not None), default=None)
         self.frame_count = None if last is None else max(last - start, 0)
         """How many frames to expect. For a video this is what its header claims, if anything."""
         self._reader = reader
+        self._reading = threading.RLock()
         frames = _at_least_one(reader.frames(start, end), reader.path, start)
         self._frames = _read_ahead(frames) if thread_count() > 1 else frames
 
@@ -40,11 +77,16 @@ class Source:
 
     def __iter__(self) -> Iterator[Frame]:
         with self:
-            yield from self._frames
+            yield from iter(self._next, None)
+
+    def _next(self) -> Frame | None:
+        with self._reading:
+            return next(self._frames, None)
 
     def close(self) -> None:
-        self._frames.close()
-        self._reader.close()
+        with self._reading:
+            self._frames.close()
+            self._reader.close()
 
     def __enter__(self) -> Self:
         return self
@@ -54,18 +96,45 @@ class Source:
 
 
 def open_source(
-    source: str | PathLike[str], *, start: int = 0, end: int | None = None, fps: float = DEFAULT_FPS
+    source: str | int | PathLike[str],
+    *,
+    start: int = 0,
+    end: int | None = None,
+    fps: float = DEFAULT_FPS,
+    patient: bool = False,
 ) -> Source:
-    """Open a video file or a folder of images. `end` is exclusive; `fps` serves where the source states no rate."""
+    """Open a video file, a folder of images, an RTSP or HTTP URL, or a camera by its index.
+
+    `end` is exclusive; `fps` serves where the source states no rate. A live source that cannot be opened is an error,
+    unless `patient`, which keeps trying and reports through `fault`.
+    """
     check_range(start, end)
-    if "://" in str(source):
-        raise SourceError("the source must be a video file or a folder of images, not a URL")
+    live = partial(LiveSource, start=start, end=end, fps=fps, patient=patient)
+    if isinstance(source, int) or (isinstance(source, str) and source.isdecimal() and not Path(source).exists()):
+        return live(partial(camera_pictures, int(source)), f"camera {source}")
+    if isinstance(source, str) and "://" in source:
+        url = _checked_url(source)
+        try:
+            if url.startswith("http") and is_recording(url):
+                return RecordedSource(HttpReader(url, fps), start, end)
+        except SourceError as error:
+            if not patient:
+                raise SourceError(f"cannot open {safe_name(url)}: {error}") from None
+        return live(partial(stream_pictures, url), safe_name(url))
     path = Path(source)
     try:
-        reader = FolderReader(path, fps) if path.is_dir() else VideoReader(path, fps)
+        return RecordedSource(FolderReader(path, fps) if path.is_dir() else VideoReader(path, fps), start, end)
     except OSError as error:
-        raise SourceError(f"cannot read {path}: {error.strerror}") from None
-    return Source(reader, start, end)
+        reason = error.strerror
+    mistyped_url = ":" in str(path)[2:] and any(mark in str(path) for mark in "@=")  # past a drive letter
+    raise SourceError(f"cannot read {safe_name(str(path)) if mistyped_url else path}: {reason}")
+
+
+def _checked_url(text: str) -> str:
+    scheme, _, rest = text.strip().partition("://")
+    if scheme.lower() not in _SCHEMES:
+        raise UsageError(f"cannot open {safe_name(text)}: a URL must begin with one of {', '.join(_SCHEMES)}")
+    return f"{scheme.lower()}://{rest}"
 
 
 def check_range(start: int, end: int | None) -> None:
