@@ -21,6 +21,7 @@ _FITS_PER_FRAME = 2
 _AROUND = 1.3  # a box grown by this takes in the mover's stray limbs
 _SWING = (0.9, 0.98)  # a box grows fast and shrinks slowly, so swinging limbs leave it larger than the body by this
 _LOOK_AHEAD = 0.1  # seconds
+_SOLID = 0.15  # share of its box that must move; less is a sprawl of scraps
 _INSIDE = 0.8
 _LINGERING = 3.0  # seconds after which one who stays at the border is taken as they are
 _WORTH_SHOWING = 0.03
@@ -123,7 +124,7 @@ class Search:
         if leader is None or self._searched_for < self._wait or self._led_for < settings.lead:
             return None
         ready = leader.alone_for >= settings.alone and leader.age >= settings.known and not leader.unseen_for
-        return leader if ready else None
+        return leader if ready and leader.mass > _SOLID * leader.box.area else None
 
 
 def _whole(contender: Contender, width: int, height: int) -> bool:

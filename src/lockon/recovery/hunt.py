@@ -140,7 +140,7 @@ class Hunt:
         odds += settings.movement_weight * self._target.mobility * (2 * stirring - 1)
         # However good a match is, it proves nothing if a rival matches as well. Then only place can decide.
         rivalry = self._target.rivalry(looks)
-        excused = self._vanished & (rivalry < settings.double)
+        excused = self._vanished & (likeness - rivalry > settings.lead)
         overruled = np.maximum(backing, 0) * excused
         odds = np.minimum(odds, settings.rival_weight * (likeness - rivalry) + overruled)
         odds -= settings.likeness_weight * np.maximum(even - settings.mismatch - likeness, 0)

@@ -44,8 +44,8 @@ class RecoverySettings:
     """Lead in likeness that a stalled box needs over the nearest rival, not to be taken for scenery."""
     rival_weight: float = 40.0
     """Turns the lead in likeness over the nearest rival into the most that a box's look can count for."""
-    double: float = 0.84
-    """Likeness to a rival below which the tracker may overrule it, for a target lost inside the picture."""
+    lead: float = 0.03
+    """Lead over the nearest rival from which the tracker is believed, for a target lost inside the picture."""
     pardon: float = 0.7
     """The share of the penalty for distance that is waived for such a target."""
     even_confidence: float = 0.5
