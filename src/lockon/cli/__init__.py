@@ -10,12 +10,13 @@ from lockon.cli.demo import demo
 from lockon.cli.eval import evaluate
 from lockon.cli.localize import localize
 from lockon.cli.report import WarningHandler, say
+from lockon.cli.serve import serve
 from lockon.cli.template import template
 from lockon.cli.track import track
 from lockon.errors import LockonError, UsageError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, track, localize):
+for command in (demo, track, localize, serve):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(template, name="template")

@@ -1,0 +1,56 @@
+"""`lockon serve`"""
+
+import os
+import signal
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lockon.cli.options import Fps, Threads, TrackerName
+from lockon.cli.report import say
+from lockon.clock import DEFAULT_FPS
+from lockon.extras import require_extra
+from lockon.trackers import DEFAULT_TRACKER
+
+
+def serve(
+    source: Annotated[
+        str, typer.Argument(metavar="SOURCE", help="A stream URL, a camera index, a video, a folder, or demo.")
+    ],
+    ptz: Annotated[
+        str | None, typer.Option(metavar="URL", help="The camera to steer: onvif://USER@HOST, or virtual for a file.")
+    ] = None,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8420,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Off loopback, visitors need the token in the printed link.")
+    ] = "127.0.0.1",
+    tracker: TrackerName = DEFAULT_TRACKER,
+    recordings: Annotated[Path, typer.Option(metavar="DIR", help="Where recordings are kept.")] = Path("out"),
+    fps: Fps = DEFAULT_FPS,
+    threads: Threads = None,
+) -> None:
+    """Open the operator's console: watch, steer, choose a target and record, in a browser."""
+    require_extra("console", "fastapi", "uvicorn", "websockets")
+    from lockon.console.access import Access
+    from lockon.console.rig import open_rig
+    from lockon.console.server import listen, serving
+    from lockon.console.station import Station
+    from lockon.threads import set_threads
+
+    set_threads(threads)
+    access = Access.for_host(host, os.environ.get("LOCKON_TOKEN"))
+    with ExitStack() as stack:
+        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
+        listener = stack.enter_context(listen(host, port))
+        feed, drive = stack.enter_context(open_rig(source, ptz, fps))
+        if drive:
+            stack.enter_context(drive.closing_on_signals())
+        station = stack.enter_context(Station(feed, recordings, drive=drive, tracker=tracker))
+        wait = stack.enter_context(serving(station, access, listener))
+        with suppress(KeyboardInterrupt):
+            say(f"The console is at {access.link(listener.getsockname()[1])} (Ctrl-C ends it)")
+            wait()
+    if drive and drive.fault:
+        say(f"lockon: warning: {drive.fault}")

@@ -1,0 +1,1 @@
+"""The web page from which an operator watches, steers and chooses."""

@@ -1,0 +1,104 @@
+// Draws a shot: a picture and the result that belongs to it.
+
+const HEAT_OPACITY = 0.6; // at probability 1
+const LABEL_HEIGHT = 20;
+const INK = "#101317";
+const colour = (state) => getComputedStyle(document.documentElement).getPropertyValue(`--${state}`);
+
+export class View {
+  shot = null;
+  draft = null; // the box being dragged
+  showHeat = true;
+  #heat = document.createElement("canvas");
+
+  constructor(canvas) {
+    this.canvas = canvas;
+    this.pen = canvas.getContext("2d");
+    new ResizeObserver(() => this.draw()).observe(canvas);
+  }
+
+  show(shot) {
+    this.shot?.picture.close();
+    this.shot = shot;
+    this.draw();
+  }
+
+  // Where a pointer event lies, in pixels of the frame.
+  locate(event) {
+    const { left, top } = this.canvas.getBoundingClientRect();
+    const [x, y, w, h] = this.#pictureArea();
+    const [width, height] = this.shot.size;
+    return [((event.clientX - left - x) / w) * width, ((event.clientY - top - y) / h) * height];
+  }
+
+  draw() {
+    const { canvas, pen, shot } = this;
+    if (!shot) return;
+    canvas.width = canvas.clientWidth * devicePixelRatio;
+    canvas.height = canvas.clientHeight * devicePixelRatio;
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    const area = this.#pictureArea();
+    pen.drawImage(shot.picture, ...area);
+    if (this.showHeat && shot.heat.length) pen.drawImage(this.#colouredHeat(), ...area);
+    for (const { id, box, probability } of shot.candidates) {
+      this.#drawBox(box, colour("searching"), `#${id}  ${Math.round(probability * 100)}%`);
+    }
+    this.#drawStrokes(shot.strokes);
+    if (shot.box) this.#drawBox(shot.box, colour("tracking"), `${Math.round(shot.confidence * 100)}%`);
+    if (this.draft) this.#drawBox(this.draft, "white");
+  }
+
+  #pictureArea() {
+    const { clientWidth, clientHeight } = this.canvas;
+    const w = Math.min(clientWidth, clientHeight * this.shot.aspect);
+    const h = w / this.shot.aspect;
+    return [(clientWidth - w) / 2, (clientHeight - h) / 2, w, h];
+  }
+
+  #onCanvas(x, y) {
+    const [left, top, w, h] = this.#pictureArea();
+    return [left + (x / this.shot.size[0]) * w, top + (y / this.shot.size[1]) * h];
+  }
+
+  #colouredHeat() {
+    const { grid, heat } = this.shot;
+    const image = new ImageData(...grid);
+    heat.forEach((level, cell) => image.data.set([255, 70 + level / 2, 50, level * HEAT_OPACITY], 4 * cell));
+    [this.#heat.width, this.#heat.height] = grid;
+    this.#heat.getContext("2d").putImageData(image, 0, 0);
+    return this.#heat;
+  }
+
+  #drawStrokes(strokes) {
+    const { pen } = this;
+    pen.strokeStyle = colour("searching");
+    pen.lineWidth = 1.5;
+    for (const [x0, y0, x1, y1, strength] of strokes) {
+      pen.globalAlpha = strength;
+      pen.beginPath();
+      pen.moveTo(...this.#onCanvas(x0, y0));
+      pen.lineTo(...this.#onCanvas(x1, y1));
+      pen.stroke();
+    }
+    pen.globalAlpha = 1;
+  }
+
+  #drawBox([x, y, w, h], tint, label) {
+    const { pen } = this;
+    const [left, top] = this.#onCanvas(x, y);
+    const [right, bottom] = this.#onCanvas(x + w, y + h);
+    pen.beginPath();
+    pen.roundRect(left, top, right - left, bottom - top, 4);
+    for (const [style, width] of [["#0006", 4], [tint, 2]]) {
+      Object.assign(pen, { strokeStyle: style, lineWidth: width }).stroke();
+    }
+    if (!label) return;
+    const plateTop = Math.max(top - LABEL_HEIGHT - 4, 0);
+    Object.assign(pen, { font: "600 12px system-ui, sans-serif", textBaseline: "middle", fillStyle: tint });
+    pen.beginPath();
+    pen.roundRect(left - 1, plateTop, pen.measureText(label).width + 12, LABEL_HEIGHT, 4);
+    pen.fill();
+    pen.fillStyle = INK;
+    pen.fillText(label, left + 5, plateTop + LABEL_HEIGHT / 2 + 1);
+  }
+}

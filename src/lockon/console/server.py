@@ -1,0 +1,70 @@
+"""The page, its WebSocket and its downloads, served by uvicorn."""
+
+import os
+import socket
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, HTTPException, WebSocket
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from lockon.console.access import Access, Guard
+from lockon.console.station import Station
+from lockon.console.viewer import Viewer
+from lockon.errors import LockonError
+
+_PAGE = Path(__file__).with_name("page")
+_LONGEST_COMMAND = 4096  # bytes
+_GRACE = 1  # seconds that a stalled viewer may hold up the exit
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "there is no such host"
+        raise LockonError(f"cannot listen on {host} port {port}: {reason}") from None
+
+
+@contextmanager
+def serving(station: Station, access: Access, listener: socket.socket) -> Iterator[Callable[[], None]]:
+    """Gives a function that waits while the server runs.
+
+    The server has its own thread: on the main one it would hold back the signals that must stop the camera.
+    """
+    server = _server(station, access)
+    with ThreadPoolExecutor(1, thread_name_prefix="lockon-server") as thread:
+        try:
+            yield thread.submit(server.run, [listener]).result
+        finally:
+            server.should_exit = True
+
+
+def _server(station: Station, access: Access) -> uvicorn.Server:
+    app = FastAPI(openapi_url=None)
+
+    @app.websocket("/socket")
+    async def attend(page: WebSocket) -> None:
+        await Viewer(page, station).attend()
+
+    @app.get("/recordings/{name}")
+    def download(name: str) -> FileResponse:
+        finished = any(name in (recorded["video"], recorded["rows"]) for recorded in station.recordings)
+        if not (finished and (station.folder / name).is_file()):
+            raise HTTPException(404)
+        return FileResponse(station.folder / name, filename=name)
+
+    app.mount("/", StaticFiles(directory=_PAGE, html=True))
+    config = uvicorn.Config(
+        Guard(app, access),
+        lifespan="off",
+        log_level="error",  # requests are not logged, since the first holds the token
+        ws_max_size=_LONGEST_COMMAND,
+        ws_per_message_deflate=False,  # JPEG does not shrink
+        timeout_graceful_shutdown=_GRACE,
+    )
+    return uvicorn.Server(config)

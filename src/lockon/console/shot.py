@@ -1,0 +1,53 @@
+"""A picture and its result as one message, so that overlays cannot land on another frame."""
+
+import json
+import threading
+
+import cv2
+import numpy as np
+
+from lockon.frame import Frame
+from lockon.result import Result
+
+_PICTURE_AREA = 1280 * 720  # pixels; larger frames are reduced for the page, and tracked whole
+_JPEG_QUALITY = 82
+
+
+class Shot:
+    def __init__(self, frame: Frame, result: Result, pixel_aspect: float) -> None:
+        self.frame = frame
+        self.result = result
+        self._pixel_aspect = pixel_aspect
+        self._encoding = threading.Lock()
+        self._packet: bytes | None = None
+
+    def packet(self) -> bytes:
+        """The length of a JSON header (4 bytes), that header, the heat map (a byte a cell), and a JPEG.
+
+        It is made when the first viewer asks, and shared by the rest.
+        """
+        with self._encoding:
+            if self._packet is None:
+                self._packet = self._encoded()
+            return self._packet
+
+    def _encoded(self) -> bytes:
+        frame, result = self.frame, self.result
+        surface = np.empty((0, 0)) if result.surface is None else result.surface
+        description = {
+            "frame": result.frame,
+            "time": result.time,
+            "state": result.state,
+            "box": result.box,
+            "confidence": result.confidence,
+            "candidates": [{"id": one.id, "box": one.box, "probability": one.probability} for one in result.candidates],
+            "strokes": result.sketch.strokes.tolist() if result.sketch else [],
+            "size": (frame.width, frame.height),
+            "aspect": frame.width * self._pixel_aspect / frame.height,
+            "grid": surface.shape[::-1],
+        }
+        header = json.dumps(description, default=float).encode()
+        heat = (np.clip(surface, 0, 1) * 255).astype(np.uint8)
+        picture = cv2.cvtColor(frame.reduced(_PICTURE_AREA), cv2.COLOR_RGB2BGR)
+        _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+        return b"".join((len(header).to_bytes(4), header, heat.tobytes(), jpeg.tobytes()))

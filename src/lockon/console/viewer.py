@@ -1,0 +1,87 @@
+"""One open page. It gets the newest shot when it is ready for one, so a slow page only skips frames."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from lockon.console.commands import Action, Next, Steer, parse_command
+from lockon.console.feeds import SimulatedFeed
+from lockon.console.station import Station
+from lockon.errors import LockonError
+from lockon.ptz.camera import STILL, Velocity
+
+_STATUS_PERIOD = 0.1  # seconds between looks at the status while no frames come
+
+
+class Viewer:
+    def __init__(self, socket: WebSocket, station: Station) -> None:
+        self._socket = socket
+        self._station = station
+        self._news = asyncio.Event()
+        self._actions: asyncio.Queue[Action] = asyncio.Queue()
+        self._notice: str | None = None
+        self._ready = True
+        self._steering = False
+
+    async def attend(self) -> None:
+        """Until the page goes away."""
+        await self._socket.accept()
+        wake = partial(asyncio.get_running_loop().call_soon_threadsafe, self._news.set)
+        self._station.listeners.add(wake)
+        if isinstance(self._station.feed, SimulatedFeed):
+            self._station.feed.watched.set()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for job in (self._listen, self._act, self._tell):
+                    tasks.create_task(job())
+        except* WebSocketDisconnect:
+            pass
+        finally:
+            self._station.listeners.discard(wake)
+            if self._steering and self._station.drive:
+                self._station.drive.halt()
+
+    async def _listen(self) -> None:
+        """Steering is passed on here, so that it never waits behind an action."""
+        while (message := await self._socket.receive())["type"] != "websocket.disconnect":
+            try:
+                command = parse_command(message.get("text") or "")
+            except LockonError as error:
+                self._notice = str(error)
+                continue
+            if isinstance(command, Next):
+                self._ready = True
+                self._news.set()
+            elif not isinstance(command, Steer):
+                self._actions.put_nowait(command)
+            elif self._station.drive:
+                self._station.drive.manual(Velocity(*command.velocity))
+                self._steering = command.velocity != STILL
+        raise WebSocketDisconnect
+
+    async def _act(self) -> None:
+        while True:
+            action = await self._actions.get()
+            try:
+                await asyncio.to_thread(action.apply, self._station)
+            except (LockonError, OSError) as error:
+                self._notice = str(error)
+            self._news.set()
+
+    async def _tell(self) -> None:
+        sent_status, sent_shot = None, None
+        while True:
+            self._news.clear()
+            if (status := self._station.status()) != sent_status:
+                await self._socket.send_json(sent_status := status)
+            if self._notice:
+                notice, self._notice = self._notice, None
+                await self._socket.send_json({"notice": notice})
+            if self._ready and (shot := self._station.shot) and shot is not sent_shot:
+                self._ready, sent_shot = False, shot
+                await self._socket.send_bytes(await asyncio.to_thread(shot.packet))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_STATUS_PERIOD):
+                    await self._news.wait()
