@@ -41,3 +41,8 @@ def short_clip(short_scene, tmp_path_factory):
         for frame in short_scene.frames():
             video.write(frame.rgb, frame.time)
     return path
+
+
+def pytest_terminal_summary(terminalreporter):
+    for reason in sorted({report.longrepr[-1] for report in terminalreporter.stats.get("skipped", [])}):
+        terminalreporter.write_line(reason, yellow=True)

@@ -102,7 +102,7 @@ def _decoded(container: InputContainer) -> Generator[Picture]:
     last_picture = time.monotonic()
     for packet in container.demux():  # all streams, so that sound without video is noticed
         try:
-            frames = stream.decode(packet) if packet.stream.index == stream.index else []  # type: ignore[arg-type]
+            frames = stream.decode(packet) if packet.stream.index == stream.index else []
         except av.FFmpegError:
             frames = []  # the next key frame repairs it
         for frame in frames:
@@ -130,7 +130,7 @@ def _as_rgb(converter: VideoReformatter, frame: av.VideoFrame) -> Array:
 
 
 def _has_end(container: InputContainer) -> bool:
-    return bool(container.duration) or container.size > 0
+    return bool(container.duration) or (container.size or 0) > 0
 
 
 def _plausible(rate: float | Fraction | None) -> float | None:
