@@ -153,12 +153,12 @@ class Station:
         try:
             if self._recording:
                 self._recording.add(self.shot)
-        except (LockonError, OSError):
+        except (LockonError, OSError) as error:  # a full disk ends the recording, not the tracking
+            _log.warning("the recording stopped: %s", error)
             self._end_recording()
 
     def _end_recording(self) -> None:
-        """A full disk ends the recording, not the tracking."""
         try:
             self.record(False)
         except (LockonError, OSError) as error:
-            _log.warning("the recording stopped: %s", error)
+            _log.warning("the recording is incomplete: %s", error)

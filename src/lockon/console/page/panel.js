@@ -58,6 +58,7 @@ export function showStatus(status, previous) {
   if (recordings.length !== previous?.recordings.length) {
     element("recordings").replaceChildren(...recordings.map(recordingItem).reverse());
   }
+  element("downloads").hidden = !recordings.length;
   element("camera").hidden = !camera;
   if (camera) {
     write("driver", camera.manual ? "You steer" : camera.applied.some(Boolean) ? "lockon steers" : "Still");

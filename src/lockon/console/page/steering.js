@@ -1,7 +1,8 @@
 // Keyboard, on-screen stick and gamepad, summed into one velocity: pan, tilt and zoom.
 
 const REPEAT_MS = 80; // the server stops a camera whose operator falls silent
-const KEY_SPEED = 0.4; // with Shift, full speed
+const KEY_SPEED = 0.15; // about a walker's pace in a wide view
+const FAST_SPEED = 0.5; // with Shift, and for zoom
 const DEAD_ZONE = 0.15; // a gamepad's stick does not rest at exactly zero
 const STILL = [0, 0, 0];
 const KEYS = {
@@ -40,15 +41,16 @@ export function watchSteering({ stick, knob, zoomIn, zoomOut }, send, hasCamera)
     control.onlostpointercapture = () => letGo(control);
   }
   watchPointer(stick, (event) => stickVelocity(stick, event));
-  watchPointer(zoomIn, () => [0, 0, KEY_SPEED]);
-  watchPointer(zoomOut, () => [0, 0, -KEY_SPEED]);
+  watchPointer(zoomIn, () => [0, 0, FAST_SPEED]);
+  watchPointer(zoomOut, () => [0, 0, -FAST_SPEED]);
 
   addEventListener("keydown", (event) => {
     // macOS reports no key-up while Command is down, so a shortcut ends every move.
     if (event.ctrlKey || event.metaKey || event.altKey) return held.clear();
     if (!hasCamera() || !KEYS[event.key] || event.target.matches("select")) return;
     event.preventDefault();
-    hold(event.code, KEYS[event.key].map((sign) => sign * (event.shiftKey ? 1 : KEY_SPEED)));
+    const speed = event.shiftKey || KEYS[event.key][2] ? FAST_SPEED : KEY_SPEED;
+    hold(event.code, KEYS[event.key].map((sign) => sign * speed));
   });
   addEventListener("keyup", (event) => letGo(event.code));
   addEventListener("blur", () => (held.clear(), report()));

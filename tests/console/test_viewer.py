@@ -1,0 +1,106 @@
+import json
+import signal
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from websockets.sync.client import connect
+
+from lockon.cli import main
+from lockon.console.shot import Shot
+
+
+def send(socket, do, **details):
+    socket.send(json.dumps({"do": do, **details}))
+
+
+def next_shot(socket):
+    while isinstance(packet := socket.recv(60), str):
+        pass
+    end = 4 + int.from_bytes(packet[:4])
+    shot = json.loads(packet[4:end])
+    jpeg = np.frombuffer(packet, np.uint8, offset=end + shot["grid"][0] * shot["grid"][1])
+    return {**shot, "picture": cv2.imdecode(jpeg, cv2.IMREAD_COLOR)}
+
+
+def next_with(socket, key):
+    while isinstance(message := socket.recv(60), bytes) or not json.loads(message).get(key):
+        pass
+    return json.loads(message)[key]
+
+
+@pytest.fixture
+def numbered(tmp_path):
+    """Frames whose brightness is ten times their number."""
+    for index in range(20):
+        cv2.imwrite(str(tmp_path / f"{index}.png"), np.full((90, 160, 3), 10 * index, np.uint8))
+    return tmp_path
+
+
+def test_a_stalled_viewer_holds_nobody_up_and_then_gets_the_newest(console, numbered):
+    served = console(numbered)
+    with connect(served.socket, proxy=None) as stalled, connect(served.socket, proxy=None) as lively:
+        assert next_shot(stalled)["frame"] == 0
+        send(lively, "play", on=True)
+        while (shot := next_shot(lively))["frame"] < 19:
+            assert shot["picture"].mean() == pytest.approx(10 * shot["frame"], abs=2)
+            send(lively, "next")
+        send(stalled, "next")
+        assert next_shot(stalled)["frame"] == 19
+
+
+def test_only_pictures_that_are_asked_for_are_encoded_and_only_once(console, numbered, monkeypatch):
+    encoded, encode = [], Shot._encoded
+    monkeypatch.setattr(Shot, "_encoded", lambda shot: encoded.append(shot.result.frame) or encode(shot))
+    served = console(numbered)
+    with connect(served.socket, proxy=None) as first, connect(served.socket, proxy=None) as second:
+        assert next_shot(first)["frame"] == next_shot(second)["frame"] == 0
+        send(first, "play", on=True)
+        while not next_with(first, "playback")["ended"]:
+            pass
+    assert encoded == [0]
+
+
+def test_a_bad_command_gets_a_notice_and_the_socket_lives_on(console, short_clip):
+    with connect(console(short_clip).socket, proxy=None) as socket:
+        next_shot(socket)
+        for command, words in [
+            ("{", "not a command"),
+            ('{"do": "steer", "velocity": [NaN, 0, 0]}', "finite"),
+            ('{"do": "select", "choice": 7}', "candidate 7"),
+            ('{"do": "select", "choice": [900, 900, 10, 10]}', "outside"),
+            ('{"do": "tracker", "name": "magic"}', "unknown tracker"),
+        ]:
+            socket.send(command)
+            assert words in next_with(socket, "notice")
+
+
+def test_sigterm_completes_the_recording(tmp_path):
+    command = [sys.executable, "-m", "lockon", "serve", "demo", "--port", "0", "--recordings", tmp_path]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            link = process.stderr.readline().split()[4]
+            assert link.startswith("http://127.0.0.1:")
+            with connect(link.replace("http", "ws") + "socket", proxy=None) as socket:
+                next_shot(socket)
+                send(socket, "record", on=True)
+                next_with(socket, "recording")
+                process.send_signal(signal.SIGTERM)
+                assert process.wait(60) == 0
+            assert process.stderr.read() == ""
+        finally:
+            process.kill()
+    assert sorted(path.suffix for path in tmp_path.iterdir() if "partial" not in path.name) == [".csv", ".mp4"]
+
+
+def test_wrong_calls_are_explained(console, short_clip, capsys, restore_threads):
+    for arguments, status, words in [
+        (["demo", "--port", str(console(short_clip).port)], 1, "cannot listen"),
+        (["demo", "--port", "0", "--tracker", "magic"], 2, "unknown tracker"),
+        ([str(short_clip), "--port", "0", "--ptz", "onvif://admin@127.0.0.1"], 2, "--ptz virtual"),
+    ]:
+        with pytest.raises(SystemExit) as ending:
+            main(["serve", *arguments])
+        assert ending.value.code == status and words in capsys.readouterr().err
