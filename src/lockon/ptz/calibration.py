@@ -20,6 +20,7 @@ _LEAST_COMMAND = 0.003
 _GAIN_MEMORY = 1.5  # seconds of movement; short, since some cameras slow their motors as they zoom in
 _DELAY_MEMORY = 20.0  # seconds of movement; long, since only changes of speed show a delay
 _LEAST_MOVEMENT = 0.35  # seconds for which an axis must be seen to move before its gain is believed
+_END_STOP = 0.5  # seconds of standing still, when movement is due, that show the end of the range
 _LEAST_FIT = 0.7  # share of that movement's energy which the commands must explain
 
 
@@ -49,11 +50,15 @@ class Calibration:
         self._early = np.zeros(grid)
         self._moved_for = np.zeros(3)
         self._best = 0, 0
+        self._blocked_for = np.zeros(3)
+        self._futile = np.zeros(3)  # the integral of the commands up to the last that pushed against an end stop
+        self._futile_at = np.full(3, -math.inf)
 
     @property
     def pending(self) -> Array:
         """The travel that past commands have yet to show."""
-        return np.asarray(self.gain * (self._history[-1][1][-1] - self._shown[self._best]))
+        spent = np.where(self._time - self._futile_at < self.delay, self._futile, self._shown[self._best])
+        return np.asarray(self.gain * (self._history[-1][1][-1] - spent))
 
     def update(self, command: Array, travel: Array, elapsed: float) -> None:
         """`command` was given, and the view was seen to `travel`, over the last `elapsed` seconds."""
@@ -62,6 +67,7 @@ class Calibration:
         answering = self.moving & (np.abs(expected).max(axis=(0, 1)) > _LEAST_COMMAND)
         self._follow_zoom(travel[2])
         self._note_waiting(expected, answering, elapsed)
+        self._note_end_stops(command, expected[self._best], elapsed)
         if answering.any():
             # A still picture says nothing of the gain: the camera may be at the end of its range.
             weight = answering * elapsed
@@ -101,6 +107,12 @@ class Calibration:
         self._unanswered = self._unanswered * math.exp(-elapsed / MAX_DELAY) + both_ways**2 * ~self.moving * elapsed
         self._early += np.where(expected[0, 0] >= 0, *self._unanswered) * answering
         self._unanswered *= ~answering
+
+    def _note_end_stops(self, command: Array, expected: Array, elapsed: float) -> None:
+        blocked = ~self.moving & (np.abs(self.gain * expected) > 2 * _LEAST_RATE)
+        self._blocked_for = (self._blocked_for + elapsed) * blocked
+        futile = (self._blocked_for > _END_STOP) & (command * expected > 0)
+        self._futile[futile], self._futile_at[futile] = self._history[-1][1][-1][futile], self._time
 
     def _fit(self) -> None:
         commands, common, rates = self._lasting

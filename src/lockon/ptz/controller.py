@@ -14,6 +14,7 @@ from lockon.ptz.probing import Probe, Silence
 from lockon.result import Result, State
 
 _FIRST_PULSES = (0.04, 0.04, 0.06)  # pan and tilt are gentle enough for a camera at full zoom
+_JUMP = 1.0  # sides of the box in one frame; further is the target found elsewhere, and says nothing of its speed
 _LEAST_COMMAND = 0.001  # less is sent as 0, so that a camera at rest gets a Stop
 
 
@@ -23,9 +24,9 @@ class ControlSettings:
     dead_zone: float = 0.03  # picture heights off centre that are left alone, so that a box's jitter moves nothing
     size_dead_zone: float = 0.06  # the same for the logarithm of the height
     response: float = 0.4  # seconds in which to correct 63% of an error, with no delay
-    caution: float = 0.4  # seconds added to `response` per second of delay, since a longer forecast is a worse one
+    caution: float = 0.2  # seconds added to `response` per second of delay, since a longer forecast is a worse one
     zoom_response: float = 1.0  # seconds; slow, since a tracker takes time to see a change of size
-    speed_memory: float = 0.4  # seconds over which the target's speed is averaged: about one step of a walk
+    speed_memory: float = 0.3  # seconds over which the target's speed is averaged; longer is late on turns
     least_speed: float = 0.02  # picture heights per second under which the target is taken to stand
     zoom_in_within: float = 0.25  # picture heights off centre beyond which zooming in could push the target out
     zoom_out_speed: float = 0.4  # the command on loss
@@ -108,10 +109,11 @@ class Controller:
             return
         self._tracked_at = result.time
         self._held_height = self._held_height or self.settings.target_height or result.box.h / size[1]
-        if previous is None:
+        carried = previous.carried(motion) if previous else None
+        if carried is None or math.dist(carried.centre, result.box.centre) > _JUMP * result.box.side:
             self._speed, self._speed_weight = np.zeros(3), 0.0
         elif elapsed > 0:
-            step = _off_centre(result.box, size) - _off_centre(previous.carried(motion), size)
+            step = _off_centre(result.box, size) - _off_centre(carried, size)
             share = -math.expm1(-elapsed / self.settings.speed_memory)
             self._speed += share * (step / elapsed - self._speed)
             self._speed_weight += share * (1 - self._speed_weight)
