@@ -41,34 +41,16 @@ Feed: TypeAlias = Callable[[], Generator[Picture]]
 """Connects and gives pictures. A failure is a `SourceError` whose text is the bare reason, safe to show."""
 
 
-def connect(url: str, options: dict[str, str], read_timeout: float = READ_TIMEOUT) -> InputContainer:
-    try:
-        with av.logging.Capture():
-            return av.open(url, options=options, timeout=(_OPEN_TIMEOUT, read_timeout), metadata_errors="replace")
-    except av.FFmpegError as error:
-        reason = _reason(error)
-    raise SourceError(reason)  # outside the handler, or the original would stay attached as its context
-
-
-def video_stream(container: InputContainer) -> av.VideoStream:
-    # `best` passes over a stream whose size is not known yet.
-    stream = container.streams.best("video") or next(iter(container.streams.video), None)
-    if stream is None or stream.codec_context is None:
-        raise SourceError("it has no video in a known format")
-    stream.codec_context.thread_count = 1  # more would hold frames back
-    return cast("av.VideoStream", stream)
-
-
 def is_recording(url: str) -> bool:
     """Whether an HTTP address gives a file with an end, as opposed to a stream."""
-    with connect(url, _HTTP_OPTIONS) as container:
+    with _connect(url, _HTTP_OPTIONS) as container:
         return _has_end(container)
 
 
 def stream_pictures(url: str) -> Generator[Picture]:
     rtsp = url.startswith("rtsp")
     try:
-        with av.logging.Capture() as log, connect(url, _RTSP_OPTIONS if rtsp else _HTTP_OPTIONS) as container:
+        with av.logging.Capture() as log, _connect(url, _RTSP_OPTIONS if rtsp else _HTTP_OPTIONS) as container:
             if not rtsp and _has_end(container):
                 raise SourceError("it is now a file and not a stream; open it again")
             for picture in _without_backlog(_decoded(container)):
@@ -95,8 +77,26 @@ def camera_pictures(index: int) -> Generator[Picture]:
         camera.release()
 
 
+def _connect(url: str, options: dict[str, str]) -> InputContainer:
+    try:
+        with av.logging.Capture():
+            return av.open(url, options=options, timeout=(_OPEN_TIMEOUT, READ_TIMEOUT), metadata_errors="replace")
+    except av.FFmpegError as error:
+        reason = _reason(error)
+    raise SourceError(reason)  # outside the handler, or the original would stay attached as its context
+
+
+def _video_stream(container: InputContainer) -> av.VideoStream:
+    # `best` passes over a stream whose size is not known yet.
+    stream = container.streams.best("video") or next(iter(container.streams.video), None)
+    if stream is None or stream.codec_context is None:
+        raise SourceError("it has no video in a known format")
+    stream.codec_context.thread_count = 1  # more would hold frames back
+    return cast("av.VideoStream", stream)
+
+
 def _decoded(container: InputContainer) -> Generator[Picture]:
-    stream, converter = video_stream(container), VideoReformatter()
+    stream, converter = _video_stream(container), VideoReformatter()
     timed = container.format.name not in _UNTIMED_FORMATS
     fps = _plausible(stream.guessed_rate) if timed else None
     last_picture = time.monotonic()

@@ -1,40 +1,50 @@
 """A video file on a web server, read like a local one."""
 
-from collections.abc import Iterator
-from fractions import Fraction
-
-import av
-import av.logging
+import shutil
+from http.client import HTTPException
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib import request
+from urllib.parse import quote, unquote, urlsplit
 
 from lockon.errors import SourceError
 from lockon.media.addresses import safe_name
-from lockon.media.feeds import connect, video_stream
 from lockon.media.video_reader import VideoReader
 
-_READ_TIMEOUT = 20.0  # seconds; unlike a stream, a file loses nothing by waiting
+_TIMEOUT = 20.0  # seconds; unlike a stream, a file loses nothing by waiting
+_URL_MARKS = "%/:=&?~+!$,;'@()*[]"
 
 
 class HttpReader(VideoReader):
-    def __init__(self, url: str, fps: float) -> None:
-        self.path = safe_name(url)  # type: ignore[assignment]
-        # FFmpeg's cache lets it go back in an MP4 whose index comes last, on a server that cannot send ranges.
-        self._container = connect(f"cache:{url}", {"read_ahead_limit": "-1"}, _READ_TIMEOUT)
-        try:
-            self._stream = stream = video_stream(self._container)
-        except SourceError:
-            self.close()
-            raise
-        self._damaged, self._turns = False, 0
-        self.fps = float(stream.guessed_rate or stream.average_rate or fps)
-        self.frame_count = stream.frames or round(self._stated_duration() * self.fps) or None
-        self._stored_aspect = Fraction(stream.sample_aspect_ratio or 1)
+    """Downloads first: most MP4 files have their index last, and not every server can send a file's parts."""
 
-    def _packets(self) -> "Iterator[av.Packet[av.VideoStream] | None]":
-        packets = super()._packets()
-        while True:
-            with av.logging.Capture():  # a seek makes a new request, which FFmpeg logs with its login
-                try:
-                    packet = next(packets)
-                except StopIteration:
-                    return
-            yield packet
+    def __init__(self, url: str, fps: float) -> None:
+        self._folder = TemporaryDirectory(prefix="lockon-")
+        copy = Path(self._folder.name, "download")
+        try:
+            _download(url, copy)
+            super().__init__(copy, fps)
+        except SourceError as error:
+            self._folder.cleanup()
+            raise SourceError(str(error).removeprefix(f"cannot decode {copy}: ")) from None
+        self.path = safe_name(url)  # type: ignore[assignment]  # from here on it only names the video in messages
+
+    def close(self) -> None:
+        super().close()
+        self._folder.cleanup()
+
+
+def _download(url: str, copy: Path) -> None:
+    try:
+        parts = urlsplit(url)
+        server = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        logins = request.HTTPPasswordMgrWithDefaultRealm()
+        logins.add_password(None, server, unquote(parts.username or ""), unquote(parts.password or ""))
+        opener = request.build_opener(request.HTTPBasicAuthHandler(logins), request.HTTPDigestAuthHandler(logins))
+        place = quote(parts._replace(scheme="", netloc="", fragment="").geturl(), _URL_MARKS)
+        with opener.open(server + place, timeout=_TIMEOUT) as answer, copy.open("wb") as file:
+            shutil.copyfileobj(answer, file)
+        return
+    except (OSError, HTTPException, ValueError) as error:
+        reason = getattr(error, "strerror", None) or type(error).__name__  # the full text could hold the URL
+    raise SourceError(f"the download failed ({reason})")

@@ -16,7 +16,6 @@ from lockon.frame import Frame
 from lockon.media.addresses import safe_name
 from lockon.media.feeds import camera_pictures, is_recording, stream_pictures
 from lockon.media.folder_reader import FolderReader
-from lockon.media.http_reader import HttpReader
 from lockon.media.images import read_image
 from lockon.media.live import LiveSource
 from lockon.media.video_reader import VideoReader
@@ -116,6 +115,8 @@ def open_source(
         url = _checked_url(source)
         try:
             if url.startswith("http") and is_recording(url):
+                from lockon.media.http_reader import HttpReader  # urllib is slow to import
+
                 return RecordedSource(HttpReader(url, fps), start, end)
         except SourceError as error:
             if not patient:
