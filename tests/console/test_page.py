@@ -159,7 +159,7 @@ def test_a_camera_or_server_that_is_down_is_reported(page, console, rig, camera)
     page.mouse.down()
     expect(page.locator("#faults")).to_have_text("the camera refuses")
     served.stop()
-    expect(page.locator("#faults")).to_contain_text("lockon is not answering")
+    expect(page.locator("#faults")).to_contain_text("server is not answering")
 
 
 def test_a_stream_that_is_down_is_reported_without_its_password(page, console):

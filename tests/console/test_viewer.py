@@ -1,15 +1,19 @@
 import json
 import signal
+import socket as sockets
 import subprocess
 import sys
 
 import cv2
 import numpy as np
 import pytest
+from onvif_endpoint import PASSWORD, Endpoint
+from recording_camera import RecordingCamera, eventually
 from websockets.sync.client import connect
 
 from lockon.cli import main
 from lockon.console.shot import Shot
+from lockon.ptz.camera import STILL
 
 
 def send(socket, do, **details):
@@ -93,6 +97,29 @@ def test_sigterm_completes_the_recording(tmp_path):
         finally:
             process.kill()
     assert sorted(path.suffix for path in tmp_path.iterdir() if "partial" not in path.name) == [".csv", ".mp4"]
+
+
+def test_an_onvif_camera_is_steered_without_video_and_stops_with_the_socket(console, monkeypatch):
+    monkeypatch.setenv("LOCKON_PTZ_PASSWORD", PASSWORD)
+    monkeypatch.setattr("lockon.ptz.drive.HOLD", 600)  # so that the stop is not a command that lapsed
+    camera = RecordingCamera()
+    with Endpoint(camera, ignores_timeout=True) as endpoint, sockets.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        served = console(f"rtsp://127.0.0.1:{silent.getsockname()[1]}/live", endpoint.url)
+        with connect(served.socket, proxy=None) as socket:
+            send(socket, "steer", velocity=[0.5, 0, 0])
+            eventually(lambda: camera.velocity.pan == 0.5)
+        eventually(lambda: camera.velocity == STILL)
+        served.station.drive.close()
+
+
+def test_a_virtual_camera_over_a_file_turns_to_a_point_and_reports_the_end(console, short_clip):
+    with connect(console(short_clip, "virtual").socket, proxy=None) as socket:
+        next_shot(socket)
+        send(socket, "centre", point=[300, 90])
+        while not any(next_with(socket, "camera")["applied"]):
+            pass
+        assert next_with(socket, "fault") == "the video has ended"
 
 
 def test_wrong_calls_are_explained(console, short_clip, capsys, restore_threads):

@@ -11,6 +11,7 @@ import typer
 from lockon.cli.options import Fps, Threads, TrackerName
 from lockon.cli.report import say
 from lockon.clock import DEFAULT_FPS
+from lockon.errors import LockonError
 from lockon.extras import require_extra
 from lockon.trackers import DEFAULT_TRACKER
 
@@ -54,3 +55,5 @@ def serve(
             wait()
     if drive and drive.fault:
         say(f"lockon: warning: {drive.fault}")
+    if station.failure:
+        raise LockonError(station.failure)

@@ -34,6 +34,8 @@ class Station:
         self.recordings: list[Recorded] = []
         self.listeners: set[Callable[[], object]] = set()
         """Each is called after every new shot, and must not block."""
+        self.failure: str | None = None
+        """Why tracking has ended for good, unless the video simply ran out."""
         self._tracker = tracker
         self._session = Session(tracker=tracker)
         self._controller = Controller()
@@ -49,6 +51,7 @@ class Station:
     def __exit__(self, *_: object) -> None:
         self.feed.close()
         self._thread.join()
+        self._end_recording()  # one may have begun after the last frame
 
     def status(self) -> dict[str, Any]:
         """All that the page shows besides the shot."""
@@ -123,11 +126,11 @@ class Station:
             for frame in self.feed.frames():
                 with self._turn:
                     self._step(frame)
-            self._fault = "The video has ended."
+            self._fault = "the video has ended"
         except LockonError as error:
-            self._fault = str(error)
+            self._fault = self.failure = str(error)
         except Exception as error:
-            self._fault = f"Tracking failed with {type(error).__name__}. Start lockon again."
+            self._fault = self.failure = f"tracking failed with {type(error).__name__}: start lockon again"
             raise
         finally:
             if self.drive:

@@ -27,7 +27,7 @@ const send = connect({
   onNotice: showNotice,
   onDown() {
     status = null;
-    showFaults(["lockon is not answering. Trying again…"]);
+    showFaults(["The server is not answering. Trying again…"]);
     showState(view.shot, true);
   },
 });

@@ -57,8 +57,9 @@ export function showStatus(status, previous) {
   element("record").classList.toggle("recording", recording);
   if (recordings.length !== previous?.recordings.length) {
     element("recordings").replaceChildren(...recordings.map(recordingItem).reverse());
+    element("downloads").hidden = !recordings.length;
+    if (previous) element("downloads").scrollIntoView({ block: "nearest" });
   }
-  element("downloads").hidden = !recordings.length;
   element("camera").hidden = !camera;
   if (camera) {
     write("driver", camera.manual ? "You steer" : camera.applied.some(Boolean) ? "lockon steers" : "Still");
