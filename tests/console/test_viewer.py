@@ -82,12 +82,12 @@ def test_a_bad_command_gets_a_notice_and_the_socket_lives_on(console, short_clip
 
 
 def test_sigterm_completes_the_recording(tmp_path):
-    command = [sys.executable, "-m", "lockon", "serve", "demo", "--port", "0", "--recordings", tmp_path]
+    command = [sys.executable, "-m", "lockon", "serve", "demo", "--port=0", "--threads=1", "--recordings", tmp_path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             link = process.stderr.readline().split()[4]
             assert link.startswith("http://127.0.0.1:")
-            with connect(link.replace("http", "ws") + "socket", proxy=None) as socket:
+            with connect(link.replace("http", "ws") + "socket", proxy=None, max_queue=None) as socket:
                 next_shot(socket)
                 send(socket, "record", on=True)
                 next_with(socket, "recording")
