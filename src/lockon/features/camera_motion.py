@@ -7,7 +7,6 @@ from lockon.arrays import Array
 from lockon.frame import Frame
 from lockon.jit import kernel
 
-WORKING_AREA = 240 * 180  # pixels of the reduced copy on which motion is measured
 _GRID = (10, 8)  # one point in each cell, so that a mover or a caption can never hold most of the votes
 _MARGIN = 4  # pixels at the border where no corner is taken
 _MIN_CORNER = 40.0  # least eigenvalue of a block's squared differences; about that of sensor noise
@@ -28,7 +27,7 @@ class CameraMotion:
 
     def update(self, frame: Frame) -> Array:
         """The 3×3 transform from the previous frame's pixels to this one's; the identity where none can be seen."""
-        grey = cv2.cvtColor(frame.reduced(WORKING_AREA), cv2.COLOR_RGB2GRAY)
+        grey = cv2.cvtColor(frame.overview, cv2.COLOR_RGB2GRAY)
         previous, self._previous = self._previous, grey
         if previous is None or previous.shape != grey.shape:
             self._last_step = _NO_STEP

@@ -9,7 +9,7 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box
-from lockon.features.camera_motion import WORKING_AREA, to_indices
+from lockon.features.camera_motion import to_indices
 from lockon.features.overlay import Overlay
 from lockon.features.silhouettes import silhouettes
 from lockon.frame import Frame
@@ -102,7 +102,7 @@ class Movers:
 
     def advance(self, frame: Frame, motion: Array, elapsed: float) -> None:
         """Take the next frame, which costs next to nothing."""
-        picture = frame.reduced(WORKING_AREA)
+        picture = frame.overview
         if self._newest:
             self._references.append(self._newest)
         if self._references and self._references[0].picture.shape != picture.shape:
@@ -122,7 +122,7 @@ class Movers:
     def look(self, frame: Frame) -> Movement:
         """What moves in the frame last given to `advance`."""
         if self._movement is None:
-            picture = frame.reduced(WORKING_AREA)
+            picture = frame.overview
             overlay, self._slid = self._overlay.update(picture, self._slid), np.eye(3)
             mask, self._displaced = self._differences(picture, overlay)
             self._movement = Movement(

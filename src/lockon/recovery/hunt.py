@@ -61,6 +61,8 @@ class Hunt:
         self._lost_for, self._stops = 0.0, 0
         self._suspects: list[Suspect] = []
         self.confidence = 0.0
+        self.beside_track = False
+        """Whether the tracker is still running, so that only proposals are worth its time."""
         self._vanished = vanished
         speed = math.hypot(*expected.velocity) / expected.box.side if expected else 0.0
         self._wander = max(settings.wander, speed - settings.steady_speed)
@@ -112,7 +114,8 @@ class Hunt:
         hopeful = [
             sighting for sighting in proposed[:_REFINED] if sighting.odds > settings.hopeless * (1 + self._vanished)
         ]
-        matches = tracker.score(frame, [expected, self._next_stop(frame), *(sighting.box for sighting in hopeful)])
+        places = [] if self.beside_track else [expected, self._next_stop(frame)]
+        matches = tracker.score(frame, places + [sighting.box for sighting in hopeful])
         matches = [match for match in matches if match.confidence > 0]
         # A tracker that has learned the wrong thing would drag every proposal away, so they also stand as they are.
         matches += [Match(sighting.box, 0.0) for sighting in hopeful]

@@ -4,7 +4,6 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import MIN_SIDE, Box
-from lockon.features.camera_motion import WORKING_AREA
 from lockon.frame import Frame
 from lockon.jit import kernel
 from lockon.recovery.signature import COLOURS, STRIPES, colour_bins
@@ -18,7 +17,7 @@ _SAME = 0.5  # share of the smaller box that two proposals may have in common
 
 def propose(frame: Frame, colours: Array, sizes: Array, count: int) -> list[Box]:
     """At most `count` boxes, best first. `colours` is (STRIPES, COLOURS), and `sizes` rows of width and height."""
-    picture = frame.reduced(WORKING_AREA)
+    picture = frame.overview
     scale = picture.shape[1] / frame.width
     bins = colour_bins(picture)
     scene = np.bincount(bins.ravel(), minlength=COLOURS) / bins.size

@@ -102,6 +102,7 @@ class Pursuit:
             return None
         if self._doubt is None:
             self._doubt, stretch = self._new_hunt(frame), _Stretch(clock.elapsed)
+            self._doubt.beside_track = True
         movement = self._movers.look(frame)
         if self._stalled_for > self._settings.tracker_spoils:
             self._doubt.ignore_tracker()
@@ -110,7 +111,7 @@ class Pursuit:
             return self._take(found, self._doubt.confidence, frame, clock)
         if verdict is _Verdict.SCENERY:
             self.target.add_rivals(look)
-            self._hunt = self._doubt
+            self._hunt, self._hunt.beside_track = self._doubt, False
             return Result(clock.index, clock.time, State.LOST)
         return None
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box, common_area
-from lockon.features.camera_motion import WORKING_AREA
 from lockon.frame import Frame
 from lockon.recovery.proposals import propose
 from lockon.recovery.settings import RecoverySettings
@@ -120,7 +119,7 @@ class Target:
 
     def keep_scene(self, frame: Frame, box: Box) -> None:
         """Hold a small copy of a picture with the target in `box`, for `study`."""
-        picture = frame.reduced(WORKING_AREA)
+        picture = frame.overview
         self._scenes.append((Frame(picture.copy()), box.scaled(picture.shape[1] / frame.width)))
 
     def study(self, scenes: int) -> None:
