@@ -35,6 +35,7 @@ class Follow:
     walker: int
     start: int
     truth: list[Box]
+    others: np.ndarray  # the rows of gt.txt for everybody else
 
 
 @dataclass
@@ -75,7 +76,8 @@ def list_follows(folder: Path) -> list[Follow]:
         for path in np.split(own, np.flatnonzero(np.diff(own[:, 0]) > 1) + 1):
             for part in np.split(path, range(FOLLOW_FRAMES, len(path), FOLLOW_FRAMES)):
                 if len(part) >= LEAST_FRAMES:
-                    follows.append(Follow(int(walker), int(part[0, 0]) - 1, [Box(*row) for row in part[:, 2:6]]))
+                    truth = [Box(*row) for row in part[:, 2:6]]
+                    follows.append(Follow(int(walker), int(part[0, 0]) - 1, truth, rows[rows[:, 1] != walker]))
     return follows
 
 
@@ -114,7 +116,9 @@ def run(folder: Path, follow: Follow, delay: float, true_boxes: bool) -> Outcome
         pose, time = camera.mount.pose, count / camera.fps
         seen, result = as_seen(target, pose), session.update(frame)
         if left_at is None and result.state == State.TRACKING:
-            outcome.lock, left_at = "right" if on_target(result.box, seen) else "wrong", pose
+            others = [as_seen(Box(*row[2:6]), pose) for row in follow.others if row[0] == frame.index + 1]
+            nearest = all(iou(result.box, seen) >= iou(result.box, other) for other in others)
+            outcome.lock, left_at = "right" if nearest and on_target(result.box, seen) else "wrong", pose
         elif left_at is None and time >= PATIENCE and seen.share_inside(*SIZE) > 0.5:
             session.select(seen)
             outcome.lock, left_at = "drawn", pose
