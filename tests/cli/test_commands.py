@@ -122,3 +122,10 @@ def test_help_imports_nothing_heavy(arguments):
     assert "lockon" in done.stdout
     assert "typer" in imported
     assert not imported & {"numpy", "cv2", "av", "numba"}
+
+
+def test_a_misplaced_address_is_quoted_without_its_password(capsys):
+    with pytest.raises(SystemExit):
+        main(["track", "clip.mp4", "rtsp://me:hunter2@127.0.0.1/live"])
+    message = capsys.readouterr().err
+    assert "127.0.0.1" in message and "hunter2" not in message

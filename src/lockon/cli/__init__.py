@@ -46,11 +46,22 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         sys.exit(app(arguments or ["--help"], prog_name="lockon", standalone_mode=False) or 0)
     except typer.TyperException as error:
-        _fail(error.format_message(), error.exit_code)
+        _fail(_without_passwords(error.format_message(), arguments), error.exit_code)
     except LockonError as error:
         _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
         _fail(str(error), 1)
+
+
+def _without_passwords(message: str, arguments: list[str]) -> str:
+    """A misplaced address is quoted back to the caller, login and all."""
+    from lockon.media.addresses import safe_name
+
+    for argument in arguments:
+        if "://" in argument:
+            address = argument.partition("=")[2] if argument.startswith("--") else argument
+            message = message.replace(address, safe_name(address)).replace(repr(address)[1:-1], safe_name(address))
+    return message
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -7,7 +7,9 @@ import typer
 from lockon.errors import UsageError
 from lockon.trackers import TRACKER_NAMES
 
-SourceArgument = Annotated[str, typer.Argument(metavar="SOURCE", help="A video file or a folder of images.")]
+SourceArgument = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="A video file, a folder of images, a stream URL or a camera index.")
+]
 Start = Annotated[int, typer.Option(metavar="N", help="The first frame, counting from 0.")]
 End = Annotated[int | None, typer.Option(metavar="N", help="Stop before this frame.")]
 Fps = Annotated[float, typer.Option(metavar="RATE", help="Frames per second of a folder of images.")]

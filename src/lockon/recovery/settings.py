@@ -35,7 +35,7 @@ class RecoverySettings:
     """Seconds after which an unfamiliar look is accepted, if nothing more like the target has turned up."""
     even_likeness: float = 0.72
     """Likeness that speaks neither for nor against a box, for a target whose look is steady."""
-    even_likeness_elsewhere: float = 0.825
+    even_likeness_elsewhere: float = 0.832
     """The same for a saved target, which has no place and no tracker to confirm it."""
     likeness_weight: float = 20.0
     mismatch: float = 0.18
