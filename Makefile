@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench-env
+.PHONY: demo test lint check-install bench-env
 
 demo: .venv/.installed
 	$(BIN)/lockon demo
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev .venv-vot/.installed
 	$(BIN)/pytest
 
 lint: .venv/.installed-dev
@@ -14,6 +14,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
+
+check-install: | .venv/bin/pip
+	$(BIN)/python .ci/check_install.py
 
 bench-env: .venv-bench/.installed
 
@@ -27,6 +30,13 @@ bench-env: .venv-bench/.installed
 .venv/.installed-dev: pyproject.toml | .venv/bin/pip
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.installed
+
+# vot-toolkit is GPL-3 and asks for a second OpenCV. It goes in a folder that only its adapter's test reads,
+# with just those of its needs that .venv lacks.
+.venv-vot/.installed: Makefile | .venv/bin/pip
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv-vot vot-toolkit==0.9.0 attributee==0.1.9 \
+		bidict cachetools colorama lazy-object-proxy phx-class-registry pyyaml tqdm vot-trax
+	touch $@
 
 # OpenCV's own trackers are in its contrib package, which writes the same cv2 folder as the plain one.
 .venv-bench/.installed: pyproject.toml | .venv-bench/bin/pip

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lockon.adapters.opencv import OpenCVTracker as OpenCVTracker
     from lockon.box import Box as Box
     from lockon.errors import LockonError as LockonError
     from lockon.features.covariance import log_covariance as log_covariance
@@ -24,6 +25,7 @@ _HOMES = {
     "Box": "box",
     "Candidate": "result",
     "LockonError": "errors",
+    "OpenCVTracker": "adapters.opencv",
     "Result": "result",
     "Session": "session",
     "SoftmaxMIL": "models.mil_estimator",

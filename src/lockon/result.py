@@ -1,5 +1,6 @@
 """What lockon says about one frame."""
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -46,3 +47,8 @@ class Result:
     """While searching, the heat map: probabilities on a coarse grid that spans the whole frame."""
     sketch: Sketch | None = field(default=None, repr=False, compare=False)
     """While the `active-basis` tracker is tracking, its template as it lies on the target."""
+
+    def as_row(self) -> dict[str, float | str]:
+        """The CSV's columns, unrounded, for a data frame. With no box, x, y, w and h are NaN, so they stay numeric."""
+        box = dict.fromkeys(Box._fields, math.nan) if self.box is None else self.box._asdict()
+        return {"frame": self.frame, "time": self.time, "state": str(self.state), **box, "confidence": self.confidence}

@@ -1,0 +1,97 @@
+"""Install lockon from a wheel and from a git URL, and run the demo where only the working folder can be written.
+
+The wheel is built from the working tree, and the git URL gives the last commit.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+# Root can write anywhere, so it runs lockon as `nobody`.
+AS_USER = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+UNWANTED = {
+    "web": {"aiohttp", "fastapi", "flask", "httpx", "jinja2", "requests", "starlette", "tornado", "uvicorn"},
+    "plotting": {"bokeh", "matplotlib", "plotly"},
+    "cluster": {"dask", "distributed", "ray"},
+    "test": {"got10k", "motmetrics", "pandas", "pytest", "vot_toolkit"},
+}
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, **options)
+
+
+def require(condition, complaint):
+    if not condition:
+        sys.exit(f"check-install: {complaint}")
+
+
+def usable_python():
+    """A Python that the user can run, which one in root's home folder is not."""
+    for python in (Path(sys.executable).resolve(), shutil.which("python3", path=os.defpath)):
+        try:
+            run(python, "-c", "import tomllib, venv", cwd="/", **AS_USER)
+        except (OSError, TypeError, subprocess.CalledProcessError):
+            continue
+        return python
+    sys.exit("check-install: found no Python 3.11 or later that an unprivileged user can run")
+
+
+def check_contents(environment):
+    [packages] = environment.glob("lib/*/site-packages")
+    source = CHECKOUT / "src"
+    page = [path.relative_to(source) for path in (source / "lockon/console/page").iterdir()]
+    for name in ("lockon/py.typed", "lockon/evaluation/report.html", *page):
+        require((packages / name).is_file(), f"{name} was not installed")
+    installed = {path.name.split("-")[0].lower() for path in packages.glob("*.dist-info")}
+    require("lockon" in installed, "lockon is not among the installed packages")
+    for kind, names in UNWANTED.items():
+        require(not names & installed, f"a plain install brought {kind} packages: {sorted(names & installed)}")
+    print("Installed:", *sorted(installed), flush=True)
+
+
+def check_demo(environment, home, work):
+    variables = {"PATH": os.defpath, "HOME": str(home), "TMPDIR": str(work)}
+    as_user = {"cwd": work, "env": variables, **AS_USER}
+    run("chmod", "-R", "a+rX,a-w", environment, home)
+    try:
+        for folder in (environment, home):
+            run("test", "!", "-w", folder, **as_user)
+        run(environment / "bin/lockon", "demo", "--video", "demo.mp4", **as_user)
+    finally:
+        run("chmod", "-R", "u+w", environment, home)
+    count = "import av; print(sum(1 for _ in av.open('demo.mp4').decode(video=0)))"
+    frames = int(run(environment / "bin/python", "-Bc", count, stdout=subprocess.PIPE, **as_user).stdout)
+    require(frames > 0, "the demo's video is empty")
+    require(any(work.glob("lockon-cache-*/*/*.nbi")), "compiled code was not kept in the temporary folder")
+    (work / "demo.mp4").unlink()
+
+
+def main():
+    python = usable_python()
+    with tempfile.TemporaryDirectory(prefix="lockon-install-") as name:
+        root = Path(name)
+        root.chmod(0o755)
+        # Both installs use the same paths, so that the second can reuse what the first compiled.
+        environment, home, work = root / "environment", root / "home", root / "work"
+        home.mkdir()
+        work.mkdir(mode=0o700)
+        if AS_USER:
+            os.chown(work, AS_USER["user"], AS_USER["group"])
+        run(*PIP, "wheel", "--no-deps", "--wheel-dir", root, CHECKOUT)
+        for origin in (*root.glob("*.whl"), f"git+{CHECKOUT.as_uri()}"):
+            print(f"From {origin}", flush=True)
+            run(python, "-m", "venv", "--clear", "--without-pip", environment)
+            run(*PIP, "--python", environment / "bin/python", "install", "--no-compile", origin, cwd=root)
+            check_contents(environment)
+            check_demo(environment, home, work)
+    print("Both installs work.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+"""A stand-in for OpenCV's trackers."""
+
+import cv2
+
+from lockon.adapters.follower import Follower
+from lockon.arrays import Array
+from lockon.box import BoxLike
+from lockon.clock import DEFAULT_FPS
+from lockon.frame import Frame
+from lockon.trackers import DEFAULT_TRACKER
+
+
+class OpenCVTracker:
+    """Takes the place of `cv2.TrackerCSRT_create()`. Images are BGR, BGRA or grey; `fps` is the video's frame rate."""
+
+    def __init__(self, *, tracker: str = DEFAULT_TRACKER, fps: float = DEFAULT_FPS) -> None:
+        self._follower = Follower(tracker, fps)
+
+    def init(self, image: Array, boundingBox: BoxLike) -> None:
+        """Start afresh from a box. The arguments have OpenCV's names, for callers that use keywords."""
+        self._follower.init(_from_bgr(image), boundingBox)
+
+    def update(self, image: Array) -> tuple[bool, tuple[int, int, int, int]]:
+        """`ok, (x, y, w, h)`. While the target is lost that is `False` and zeros: keep calling, and it may be found."""
+        box = self._follower.update(_from_bgr(image)).box
+        if box is None:
+            return False, (0, 0, 0, 0)
+        left, top = round(box.x), round(box.y)
+        return True, (left, top, round(box.x + box.w) - left, round(box.y + box.h) - top)
+
+
+def _from_bgr(image: Array) -> Array:
+    """Always a copy, since OpenCV code draws on its frames and decodes into them again."""
+    return cv2.cvtColor(Frame(image).rgb, cv2.COLOR_BGR2RGB)
