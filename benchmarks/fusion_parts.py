@@ -19,8 +19,6 @@ VARIANTS = {
     "no size filters": {"scale_gain": 0, "aspect_gain": 0},
     "no separate width and height": {"aspect_gain": 0},
     "no weight on the prediction": {"prior": 0},
-    "no rehearsal": {"rehearsal": 0},
-    "no focus on the middle": {"focus": 0},
 }
 
 

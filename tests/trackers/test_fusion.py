@@ -10,8 +10,8 @@ from lockon.trackers.fusion.correlation import FINE, CorrelationFilter
 
 def test_the_filter_finds_a_shift_and_weighs_only_the_target():
     features = np.random.default_rng(0).normal(size=(24, 24, 3)).astype(np.float32)
-    correlation = CorrelationFilter(24, 3, 8, 6, 1.0)
-    correlation.learn([(correlation.sample(features), 1.0)])
+    correlation = CorrelationFilter(24, 3, 8, 6)
+    correlation.learn(correlation.sample(features), 1.0)
     moved = correlation.sample(np.roll(features, (2, -3), (0, 1)))
     for sample, shift in ((moved, (2, -3)), (correlation.centred(moved, 2, -3), (0, 0))):
         response = correlation.response(sample)

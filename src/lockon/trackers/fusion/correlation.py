@@ -3,8 +3,6 @@
 Spectra are (2, rows, columns, channels) `float32`: real parts, then imaginary ones, so that their loops vectorise.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.fft import irfft2, rfft2
 
@@ -20,16 +18,14 @@ _DAMPING = 1.0  # energy for each cell below which a frequency is mostly noise
 class CorrelationFilter:
     """For (cells, cells, channels) features, in which the target spans `rows` and `columns` around the middle."""
 
-    def __init__(self, cells: int, channels: int, rows: float, columns: float, focus: float) -> None:
+    def __init__(self, cells: int, channels: int, rows: float, columns: float) -> None:
         self._down, self._across = down, across = np.fft.fftfreq(cells), np.fft.rfftfreq(cells)
         variance = _SIGMA**2 * rows * columns
         self._label = 2 * np.pi * variance * np.exp(-2 * np.pi**2 * variance * np.add.outer(down**2, across**2))
         taper = np.hanning(cells + 2)[1:-1]
         self._taper = np.outer(taper, taper)[..., None].repeat(channels, axis=2).astype(np.float32)
         # The support is small, so going to it and back by matrix products is cheaper than two whole transforms.
-        (on_rows, row_weights), (on_columns, column_weights) = (
-            _support(cells, side, focus) for side in (rows, columns)
-        )
+        (on_rows, row_weights), (on_columns, column_weights) = (_support(cells, side) for side in (rows, columns))
         to_down, to_across = (
             np.exp(-2j * np.pi * np.outer(down, on_rows)),
             np.exp(-2j * np.pi * np.outer(across, on_columns)),
@@ -52,11 +48,9 @@ class CorrelationFilter:
         """The score of each shift of the target, `FINE` to a cell, with no shift in the middle."""
         return np.asarray(irfft2(_padded(_correlate(sample, self._spectrum))))
 
-    def learn(self, lessons: Sequence[tuple[Array, float]]) -> None:
-        """For each centred sample and rate, remove about that share of its error at every frequency."""
-        change = np.zeros_like(self._spectrum)
-        for sample, rate in lessons:
-            _add_step(sample, self._spectrum, self._label, rate, change)
+    def learn(self, sample: Array, rate: float) -> None:
+        """Remove about the share `rate` of the error on a centred sample, at every frequency."""
+        change = _step(sample, self._spectrum, self._label, rate)
         _, cells, columns, channels = change.shape
         by_row: Array = real_product(self._to_rows, change.reshape(1, 2 * cells, -1)).reshape(2, -1, columns, channels)
         weights = real_product(self._to_columns, np.concatenate(by_row, axis=1))
@@ -64,11 +58,11 @@ class CorrelationFilter:
         self._spectrum += real_product(self._from_rows, by_row.reshape(1, -1, columns * channels)).reshape(change.shape)
 
 
-def _support(cells: int, side: float, focus: float) -> tuple[Array, Array]:
-    """The cells along one axis that the target touches, and how fast each learns."""
+def _support(cells: int, side: float) -> tuple[Array, Array]:
+    """The cells along one axis that the target touches, and the share of each that it covers."""
     distances = np.abs(np.arange(cells) - (cells - 1) / 2)
-    weights = np.clip(side / 2 + 0.5 - distances, 0, 1) * np.exp(-focus * (2 * distances / side) ** 2)
-    return np.flatnonzero(weights), weights[weights > 0] * np.sqrt(1 + focus / 2)
+    weights = np.clip(side / 2 + 0.5 - distances, 0, 1)
+    return np.flatnonzero(weights), weights[weights > 0]
 
 
 @kernel
@@ -117,8 +111,9 @@ def _padded(product: Array) -> Array:
 
 
 @kernel
-def _add_step(sample: Array, spectrum: Array, label: Array, rate: float, change: Array) -> None:
+def _step(sample: Array, spectrum: Array, label: Array, rate: float) -> Array:
     """The smallest change that fits the label, damped where the sample has little energy (Sherman and Morrison)."""
+    change = np.empty_like(spectrum)
     errors, damping = label - _correlate(sample, spectrum), _DAMPING * sample.shape[1] ** 2
     for y in range(sample.shape[1]):
         for x in range(sample.shape[2]):
@@ -127,6 +122,7 @@ def _add_step(sample: Array, spectrum: Array, label: Array, rate: float, change:
                 energy += sample[0, y, x, c] * sample[0, y, x, c] + sample[1, y, x, c] * sample[1, y, x, c]
             gain = np.complex64(errors[y, x] * (rate / (energy + damping)))
             for c in range(sample.shape[3]):
-                change[0, y, x, c] += gain.real * sample[0, y, x, c] + gain.imag * sample[1, y, x, c]
+                change[0, y, x, c] = gain.real * sample[0, y, x, c] + gain.imag * sample[1, y, x, c]
             for c in range(sample.shape[3]):
-                change[1, y, x, c] += gain.real * sample[1, y, x, c] - gain.imag * sample[0, y, x, c]
+                change[1, y, x, c] = gain.real * sample[1, y, x, c] - gain.imag * sample[0, y, x, c]
+    return change

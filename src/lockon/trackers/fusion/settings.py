@@ -9,16 +9,8 @@ class FusionSettings:
     """The search window is this many cells square, whatever the target's size. Cost grows with its square."""
     search: float = 3.4
     """The window's side. All of it but the target teaches the filter what to ignore."""
-    focus: float = 0.7
-    """How much more the filter learns from the middle of the box than from its rim, which is often background."""
     rate: float = 0.7
     """The share of its error that the filter corrects in a frame is this times the root of the seconds elapsed."""
-    rehearsal: float = 0.5
-    """The weight of one old view, replayed with each new one so that earlier looks are not forgotten."""
-    views: int = 8
-    """Old views kept, counting the first."""
-    view_spacing: float = 0.5
-    """Seconds between them."""
 
     colour_channel: float = 2.5
     """The weight, among the filter's features, of the probability that a pixel's colour is the target's."""

@@ -1,7 +1,6 @@
 """Predict, score, pick, judge, learn."""
 
 import math
-from collections import deque
 from typing import NamedTuple
 
 import cv2
@@ -77,14 +76,13 @@ class FusionTracker(Tracker):
         self._palette = Palette(FINE * self._columns, FINE * self._rows)
         middle = FINE * settings.cells / 2
         self._palette.learn(self._observe(frame, box).colours, middle, middle, 1.0)
-        self._filter = CorrelationFilter(settings.cells, CHANNELS, self._rows, self._columns, settings.focus)
-        self._first_view = self._filter.sample(self._observe(frame, box).features)
+        self._filter = CorrelationFilter(settings.cells, CHANNELS, self._rows, self._columns)
+        first_view = self._filter.sample(self._observe(frame, box).features)
         for _ in range(_FIRST_STEPS):
-            self._filter.learn([(self._first_view, 1.0)])
+            self._filter.learn(first_view, 1.0)
         self._size, self._first_aspect = SizeFilter(frame, box, stretch), box.w / box.h
-        self._views: deque[Array] = deque(maxlen=settings.views - 1)
-        self._lessons, self._since_view = 0, 0.0
-        self._usual_peak = max(_FIRST_PEAK * float(self._filter.response(self._first_view).max()), _LEAST_PEAK)
+        self._lessons = 0
+        self._usual_peak = max(_FIRST_PEAK * float(self._filter.response(first_view).max()), _LEAST_PEAK)
         self._usual_hue = _FIRST_HUE
 
     def _continue_from(self, frame: Frame, box: Box) -> None:
@@ -154,7 +152,7 @@ class FusionTracker(Tracker):
         settings, (survey, peak, measurement) = self._settings, self._sighting
         self._lessons += 1
         down, across = survey.offsets[peak].tolist()
-        self._teach_filter(self._filter.centred(survey.sample, down, across), elapsed)
+        self._filter.learn(self._filter.centred(survey.sample, down, across), min(settings.rate * elapsed**0.5, 1.0))
         x, y = FINE * (settings.cells / 2 + across), FINE * (settings.cells / 2 + down)
         self._palette.learn(survey.colours, x, y, _share(elapsed, settings.colour_memory))
         if measurement:
@@ -162,16 +160,6 @@ class FusionTracker(Tracker):
         share = max(_share(elapsed, settings.usual_memory), 1 / (1 + self._lessons))
         self._usual_peak = max(self._usual_peak * (1 + (float(survey.strengths[peak]) - 1) * share), _LEAST_PEAK)
         self._usual_hue = max(self._usual_hue + (float(survey.hues[peak]) - self._usual_hue) * share, _LEAST_PEAK)
-
-    def _teach_filter(self, view: Array, elapsed: float) -> None:
-        settings = self._settings
-        rate = min(settings.rate * math.sqrt(elapsed), 1 / (1 + settings.rehearsal))
-        old = (self._first_view, *self._views)[self._lessons % (1 + len(self._views))]
-        self._filter.learn([(view, rate), (old, rate * settings.rehearsal)])
-        self._since_view += elapsed
-        if self._since_view >= settings.view_spacing:
-            self._views.append(view)
-            self._since_view = 0.0
 
 
 def _share(elapsed: float, memory: float) -> float:
