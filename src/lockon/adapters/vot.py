@@ -1,6 +1,5 @@
 """A tracker for vot-toolkit's `python` protocol. It imports nothing from the toolkit."""
 
-from pathlib import Path
 from typing import TypeAlias
 
 from lockon.adapters.follower import Follower
@@ -15,26 +14,38 @@ Status: TypeAlias = tuple[tuple[float, ...], dict[str, float]]
 
 
 class VotTracker:
-    """Settings come from `trackers.ini`, and so as text. A lost target keeps its last box, with confidence 0."""
+    """Each object has a session of its own, and while lost keeps its last box, with confidence 0.
+
+    Settings come from `trackers.ini`, and so as text.
+    """
+
+    multiobject = True
 
     def __init__(self, *, tracker: str = DEFAULT_TRACKER, fps: float | str = DEFAULT_FPS) -> None:
-        self._follower = Follower(tracker, float(fps))
+        self._tracker, self._fps = tracker, float(fps)
+        self._followers: list[Follower] = []
 
-    def init(self, path: str, status: Status) -> Status:
-        region, _ = status
-        if not isinstance(region, tuple):
-            raise UsageError("lockon starts from a rectangle: put `convert = rectangle` in trackers.ini")
-        return self._status(self._follower.init(_read(path), region))
+    def init(self, path: str, new: list[Status] | Status) -> list[Status]:
+        self._followers = []
+        return self.update(path, new if isinstance(new, list) else [new])
 
-    def update(self, path: str) -> Status:
-        return self._status(self._follower.update(_read(path)))
+    def update(self, path: str, new: list[Status]) -> list[Status]:
+        """`new` holds the objects that first appear in this frame."""
+        frame = _read(path)
+        results = [follower.update(frame) for follower in self._followers]
+        for region, _ in new:
+            if not isinstance(region, tuple):
+                raise UsageError("lockon starts from a rectangle: put `convert = rectangle` in trackers.ini")
+            self._followers.append(Follower(self._tracker, self._fps))
+            results.append(self._followers[-1].init(frame, region))
+        return list(map(_status, self._followers, results))
 
-    def _status(self, result: Result) -> Status:
-        confidence = 0.0 if result.box is None else float(result.confidence)
-        return tuple(self._follower.last_box), {"confidence": confidence}
+
+def _status(follower: Follower, result: Result) -> Status:
+    return tuple(follower.last_box), {"confidence": 0.0 if result.box is None else float(result.confidence)}
 
 
 def _read(path: str) -> FrameLike:
     if isinstance(path, dict):
         raise UsageError(f"lockon tracks in one channel, and this sequence has {', '.join(path)}")
-    return read_image(Path(path))
+    return read_image(path)
