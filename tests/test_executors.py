@@ -1,4 +1,6 @@
 import os
+import time
+from concurrent.futures import BrokenExecutor
 
 import cv2
 import pytest
@@ -18,3 +20,10 @@ def test_workers_are_other_processes_with_one_thread():
 def test_a_worker_that_dies_is_reported():
     with pytest.raises(LockonError, match="worker process died"), local_executor(1) as executor:
         executor.submit(os._exit, 1).result()
+
+
+def test_a_worker_that_dies_fails_only_its_own_call():
+    with local_executor(2) as executor:
+        beside, dying, queued = executor.submit(time.sleep, 1), executor.submit(os._exit, 1), executor.submit(abs, -2)
+        assert isinstance(dying.exception(), BrokenExecutor)
+        assert (beside.result(), queued.result()) == (None, 2)

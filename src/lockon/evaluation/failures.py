@@ -2,19 +2,17 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box
 from lockon.evaluation.metrics import clearly_absent, overlaps
 from lockon.frame import Frame
+from lockon.media.thumbnails import GREEN, MAGENTA, thumbnail
 from lockon.result import Result
 
 _OFF_TARGET = 0.1  # overlap
 _LASTING = 5  # frames in a row; a shorter slip is not worth a look
-_THUMBNAIL_AREA = 256 * 160  # pixels
-_TRUE_COLOUR, _REPORTED_COLOUR = (80, 230, 0), (255, 60, 255)  # BGR
 
 
 @dataclass(frozen=True)
@@ -53,8 +51,4 @@ class FailureWatch:
 
 
 def _thumbnail(frame: Frame, truth: Array, reported: Box | None) -> bytes:
-    picture = cv2.cvtColor(frame.reduced(_THUMBNAIL_AREA), cv2.COLOR_RGB2BGR)
-    for box, colour in ((None if np.isnan(truth[0]) else Box(*truth), _TRUE_COLOUR), (reported, _REPORTED_COLOUR)):
-        if box is not None:
-            cv2.rectangle(picture, [round(value) for value in box.scaled(picture.shape[1] / frame.width)], colour, 2)
-    return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 80))[1].tobytes()
+    return thumbnail(frame, [(None if np.isnan(truth[0]) else Box(*truth), GREEN), (reported, MAGENTA)])

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from lockon.arrays import Array
 from lockon.evaluation.metrics import DISTANCES, OVERLAPS, mean_scores
 from lockon.evaluation.summary import HEADINGS, Summary, cells
+from lockon.media.pages import page
 
 
 def render_report(title: str, summary: Summary) -> str:
@@ -22,8 +23,8 @@ def render_report(title: str, summary: Summary) -> str:
     }
     pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    page = pages.from_string((files("lockon.evaluation") / "report.html").read_text(encoding="utf-8"))
-    return page.render(title=title, summary=summary, plots=plots, headings=HEADINGS.values(), cells=cells)
+    body = pages.from_string((files("lockon.evaluation") / "report.html").read_text(encoding="utf-8"))
+    return page(title, body.render(summary=summary, plots=plots, headings=HEADINGS.values(), cells=cells))
 
 
 def _plot(title: str, label: str, thresholds: Array, curves: dict[str, Array]) -> bytes:

@@ -1,0 +1,1 @@
+"""Whole archives: finding the videos, tracking each once, and summing them up."""
