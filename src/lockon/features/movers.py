@@ -14,6 +14,7 @@ from lockon.features.overlay import Overlay
 from lockon.features.silhouettes import silhouettes
 from lockon.frame import Frame
 from lockon.jit import kernel
+from lockon.settings import check_numbers
 
 _UNANIMOUS = 3  # a moving pixel differs from all references if there are this few, and else from all but one
 _CELL = 15  # pixels over which clutter is averaged
@@ -36,6 +37,9 @@ class MoverSettings:
     """Whether to turn the changed pixels into whole silhouettes by their colours."""
     min_area: int = 12
     """Reduced pixels in the smallest mover."""
+
+    def __post_init__(self) -> None:
+        check_numbers(self, positive="references")
 
 
 @dataclass(frozen=True)

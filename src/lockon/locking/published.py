@@ -17,6 +17,7 @@ from lockon.locking.finding import Finding, heat_map
 from lockon.locking.patches import PatchLattice, Size, reduced_sizes
 from lockon.models.mil import MILModel, MILSettings, fit_mil
 from lockon.result import Candidate
+from lockon.settings import check_numbers
 
 _SIZES = ((12, 36), (20, 60), (20, 20), (40, 20))  # reduced pixels: a far and a near walker, a ball, a vehicle
 _DIFFERENCING = MoverSettings(references=1, spacing=0.1, whole=False)
@@ -40,6 +41,9 @@ class PublishedSettings:
     """
     absence: float = 0.5
     """Seconds without a single instance after which a target has left, for good."""
+
+    def __post_init__(self) -> None:
+        check_numbers(self, positive="frames bag_size max_targets")
 
 
 def learn_targets(

@@ -13,6 +13,7 @@ from lockon.locking.finding import Finding
 from lockon.locking.patches import PatchLattice, Size, reduced_sizes
 from lockon.locking.roster import Roster
 from lockon.result import Candidate
+from lockon.settings import check_numbers
 
 _PART_SIZES = ((10, 12),)  # reduced pixels: patches see parts, so that one size serves targets of any size
 _BAG_SIZE = 40
@@ -47,6 +48,9 @@ class SearchSettings:
     """Seconds for which it must have been clear of others, so that the box holds nobody else."""
     known: float = 0.5
     """Seconds for which it must have been in view."""
+
+    def __post_init__(self) -> None:
+        check_numbers(self)
 
 
 class Search:

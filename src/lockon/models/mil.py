@@ -6,7 +6,7 @@ p = Σ t e^(αt) / Σ e^(αt). The fit maximises the log likelihood of the bags'
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from lockon.arrays import Array
 from lockon.errors import UsageError
 from lockon.jit import kernel
+from lockon.settings import check_numbers
 
 _TINY = 1e-30  # keeps the logarithm finite for a bag that the model rules out
 _CONSTANT = 1e-6  # a feature whose spread is below this share of its size is only rounding error
@@ -34,11 +35,7 @@ class MILSettings:
     inertia: float = 0.0  # like λ, but on the distance from a warm start, so that new bags do not erase old ones
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            kind, name = (int | np.integer, "whole") if field.type is int else (int | float | np.number, "finite")
-            if not (isinstance(value, kind) and 0 <= value < math.inf):
-                raise UsageError(f"{field.name} must be a {name} number, 0 or more, not {value!r}")
+        check_numbers(self)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from lockon.ptz.calibration import Calibration, view_travel
 from lockon.ptz.camera import STILL, Velocity
 from lockon.ptz.probing import Probe, Silence
 from lockon.result import Result, State
+from lockon.settings import check_numbers
 
 _FIRST_PULSES = (0.04, 0.04, 0.06)  # pan and tilt are gentle enough for a camera at full zoom
 _JUMP = 1.0  # sides of the box in one frame; further is the target found elsewhere, and says nothing of its speed
@@ -34,6 +35,7 @@ class ControlSettings:
     centring_time: float = 10.0  # seconds after which `centre_on` gives up on a point that is out of range
 
     def __post_init__(self) -> None:
+        check_numbers(self)
         if self.target_height is not None and not 0 < self.target_height <= 1:
             raise UsageError(f"the target's height is a share of the picture's, in 0..1, not {self.target_height}")
         if not all(time > 0 for time in (self.response, self.zoom_response, self.speed_memory)):

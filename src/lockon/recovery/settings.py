@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from lockon.settings import check_numbers
+
 
 @dataclass(frozen=True)
 class RecoverySettings:
@@ -13,7 +15,7 @@ class RecoverySettings:
     """Seconds between the pictures that rivals are picked from."""
     slack: float = 0.1
     """How far below its usual likeness a changeable target may be and still count as familiar."""
-    doubt: float = 0.06
+    doubt: float = 0.04
     """How far below familiar a tracked box must be to start a search for the real target."""
     misshapen: float = 1.7
     """Factor by which a tracked box's size may differ from the usual before it is doubted."""
@@ -57,6 +59,10 @@ class RecoverySettings:
     """Spread of the expected place at the moment of loss, in sides of the box."""
     wander: float = 0.5
     """Growth of that spread, in sides a second."""
+    hidden: float = 0.9
+    """Seconds for which a passer-by or a post may hide the target."""
+    leap: float = 1.5
+    """Sides of the box within which it is sought until then."""
     steady_speed: float = 1.5
     """Sides a second up to which a course can be trusted. Any speed above it is taken as the growth instead."""
     place_bonus: float = 2.0
@@ -77,3 +83,10 @@ class RecoverySettings:
     """Seconds over which old evidence fades, so that a weak likeness never adds up to proof."""
     proof: float = 3.0
     """Summed log-odds that end a loss."""
+
+    def __post_init__(self) -> None:
+        check_numbers(
+            self,
+            positive="first_reach place_memory size_spread size_spread_elsewhere evidence_memory",
+            signed="hopeless",
+        )

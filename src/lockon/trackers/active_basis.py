@@ -16,6 +16,7 @@ from lockon.frame import Frame
 from lockon.models.active_basis.matching import features_at, pool, score_map, sketch_of, trace
 from lockon.models.active_basis.shared_sketch import SketchSettings, shared_sketch
 from lockon.models.active_basis.svm import LinearSVM, fit_linear
+from lockon.settings import check_numbers
 from lockon.trackers.base import HOLD, TRUST, Match, Tracker
 
 _MAX_ASPECT = 4.0  # of the lattice; a thinner box is stretched, so that elements fit across it
@@ -60,6 +61,9 @@ class ActiveBasisSettings:
     """How many recent views the first one counts for, which limits drift."""
     relearn_every: float = 0.32
     """Seconds of confident tracking between fits of the basis and the SVM; infinity keeps the first."""
+
+    def __post_init__(self) -> None:
+        check_numbers(self, positive="side context reach scale_step cost views", endless="relearn_every")
 
 
 class _View(NamedTuple):

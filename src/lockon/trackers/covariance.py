@@ -12,6 +12,7 @@ from lockon.clock import DEFAULT_FPS
 from lockon.errors import UsageError
 from lockon.frame import Frame, FrameLike, as_frame
 from lockon.result import Result
+from lockon.settings import check_numbers
 from lockon.trackers.base import HOLD, TRUST, Match, Tracker
 from lockon.trackers.part_covariances import CELL, PartGrid, PartModel, as_grey, is_grey, part_covariances
 
@@ -38,6 +39,9 @@ class CovarianceSettings:
     level_memory: float = 0.7  # seconds over which the usual distances are averaged
     hold_lead: float = 0.45  # share of its usual lead over the surroundings that a match needs to be held
     trust_lead: float = 0.62  # and to be learned from; the best place in plain background seldom has as much
+
+    def __post_init__(self) -> None:
+        check_numbers(self, positive="parts context ridge reach scale_step memory level_memory", shares="first_share")
 
 
 class CovarianceTracker(Tracker):

@@ -17,6 +17,7 @@ from lockon.errors import UsageError
 from lockon.features.colour import COLOUR, GREY_BIN, part_histograms, pixel_bins, surround_histogram
 from lockon.frame import Frame
 from lockon.jit import kernel
+from lockon.settings import check_numbers
 from lockon.trackers.base import TRUST, Match, Tracker
 
 _MAX_ASPECT = 2.0  # of the resampled target, so that every part of a thin box still has pixels
@@ -50,6 +51,7 @@ class MeanShiftSettings:
     certain: float = 0.87  # the cosine that the target typically reaches: confidence 1
 
     def __post_init__(self) -> None:
+        check_numbers(self)
         rules = {
             "grid must be from 1 to a quarter of side": 1 <= self.grid <= self.side / 4,
             "window must be at least 1.5": self.window >= 1.5,

@@ -17,6 +17,7 @@ from lockon.models.active_basis.matching import features_at, pool
 from lockon.models.active_basis.model import Model
 from lockon.models.active_basis.shared_sketch import SketchSettings, shared_sketch
 from lockon.models.active_basis.svm import KERNELS, fit_kernel, fit_linear
+from lockon.settings import check_numbers
 
 # Copies of an example, by factors on its width and height: one image alone would teach its accidents.
 _STRETCHES = ((1, 1), (0.94, 0.94), (1.06, 1.06), (0.9, 1), (1.1, 1), (1, 0.95), (1, 1.05), (0.9, 1.05), (1.1, 0.95))
@@ -50,6 +51,7 @@ class TemplateSettings:
     """The kernel SVM's C."""
 
     def __post_init__(self) -> None:
+        check_numbers(self)
         if not (_THINNEST <= self.side < math.inf and min(self.cost, self.kernel_cost) > 0):
             raise UsageError(f"a template's side must be at least {_THINNEST} pixels, and its costs above 0")
 

@@ -11,6 +11,7 @@ from lockon.errors import UsageError
 from lockon.features.gabor import Dictionary
 from lockon.jit import kernel
 from lockon.models.active_basis.matching import Perturbation, moves, pool
+from lockon.settings import check_numbers
 
 _NOTHING = 0.05  # mean response below which no edge is left to sketch
 
@@ -24,6 +25,7 @@ class SketchSettings:
     """A chosen element silences all that correlate with it by this much (of 2). Smaller gives a sparser sketch."""
 
     def __post_init__(self) -> None:
+        check_numbers(self)
         if not (self.elements >= 1 and 0 < self.inhibition < 2):
             raise UsageError("a sketch needs at least one element, and an inhibition between 0 and 2")
 
