@@ -1,7 +1,6 @@
 """Whole clips in one call: a source of frames in, a result for each frame out."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
 from os import PathLike
 from typing import TypeAlias
 
@@ -11,7 +10,8 @@ from lockon.box import BoxLike
 from lockon.clock import DEFAULT_FPS
 from lockon.errors import UsageError
 from lockon.frame import Frame, FrameLike
-from lockon.media.source import check_range, open_source, read_image
+from lockon.media.source import open_source, read_image
+from lockon.media.span import Position, Span
 from lockon.recovery.target import Target
 from lockon.result import Result
 from lockon.session import Session
@@ -28,14 +28,15 @@ def track(
     box: BoxLike | None = None,
     tracker: str | Tracker = DEFAULT_TRACKER,
     target: Target | str | PathLike[str] | None = None,
-    start: int = 0,
-    end: int | None = None,
+    start: Position = 0,
+    end: Position | None = None,
     fps: float = DEFAULT_FPS,
 ) -> Iterator[Result]:
     """Track `box` from frame `start`, or with no box lock on to whoever the camera follows.
 
     `source` is a video file, a folder of images, a stream URL, a camera index or any iterable of frames. A live source
-    gives its newest frame each time. `end` is exclusive. `fps` times frames that have no time of their own.
+    gives its newest frame each time. `start` and `end` are frame numbers or timedeltas, and `end` is exclusive.
+    `fps` times frames that have no time of their own.
     `target` is a saved target, or its file, to look for in place of a box.
     """
     session = tracking_session(box=box, tracker=tracker, target=target, fps=fps)
@@ -48,8 +49,8 @@ def localize(
     patches: Sequence[tuple[int, int]] = (),
     background: str | PathLike[str] | FrameLike | None = None,
     published: bool = False,
-    start: int = 0,
-    end: int | None = None,
+    start: Position = 0,
+    end: Position | None = None,
     fps: float = DEFAULT_FPS,
 ) -> Iterator[Result]:
     """Find every persistent target. Each result's `candidates` have an id, a box and a probability surface.
@@ -92,15 +93,17 @@ def _run(step: Step, frames: Iterable[Frame]) -> Iterator[Result]:
         yield step(frame)
 
 
-def _frames(source: SourceLike, start: int, end: int | None, fps: float) -> Iterable[Frame]:
+def _frames(source: SourceLike, start: Position, end: Position | None, fps: float) -> Iterable[Frame]:
     if isinstance(source, str | int | PathLike):
         return open_source(source, start=start, end=end, fps=fps)
-    check_range(start, end)
+    span = Span(start, end)
     one_picture = isinstance(source, np.ndarray) and source.ndim == 3 and source.shape[2] <= 4
     if one_picture or not isinstance(source, Iterable):
         found = "a single picture" if one_picture else type(source).__name__
         raise UsageError(f"a source is a path, a URL, a camera index or an iterable of frames, not {found}")
-    return (
+    frames = (
         frame if isinstance(frame, Frame) else Frame(frame, index=index, time=index / fps)
-        for index, frame in islice(enumerate(source), start, end)
+        for index, frame in enumerate(source)
     )
+    timed = ((frame, index / fps if frame.time is None else frame.time) for index, frame in enumerate(frames))
+    return (frame for _, frame, _ in span.select(timed))

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 import subprocess
 import sys
@@ -19,7 +20,7 @@ def run(capfd, short_clip, tmp_path, monkeypatch, restore_threads):
 
     def run(line):
         with pytest.raises(SystemExit) as stopped:
-            main(line.split())
+            main(shlex.split(line))
         out, err = capfd.readouterr()
         return stopped.value.code, out.splitlines(), err.splitlines()
 
@@ -39,6 +40,27 @@ def test_files_are_the_same_for_any_thread_count(run, tmp_path):
     assert len(list(open_source("v.mp4"))) == 20
 
 
+def test_a_box_may_have_spaces_and_a_range_may_be_times(run, tmp_path):
+    rows = run("track clip.mp4 --box '149.5 76 21, 56' --start 0:00.5 --end 0.7s")[1]
+    assert (len(rows), rows[1]) == (3, "5,0.500,tracking,149.5,76.0,21.0,56.0,1.00")
+    assert run("localize clip.mp4 --out found --start 0:01 --end 13")[2][0].startswith("3 frames")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "track absent.mp4 --save-target",
+        "track absent.mp4 --out",
+        "localize absent.mp4 --out",
+        "template learn absent.png --out",
+    ],
+)
+def test_an_unwritable_output_is_reported_before_the_input_is_read(run, line):
+    status, _, (message,) = run(f"{line} clip.mp4/a.csv")
+    assert status == 1
+    assert "cannot write clip.mp4/a.csv" in message
+
+
 def test_no_lock_is_a_success_that_says_so(run):
     status, _, (summary,) = run("track clip.mp4 --end 2")
     assert status == 0
@@ -56,6 +78,10 @@ def test_no_lock_is_a_success_that_says_so(run):
         ("clip.mp4 --tracker psychic", 2, "unknown tracker 'psychic'"),
         ("clip.mp4 --threads 0", 2, "at least 1"),
         ("clip.mp4 --start 99", 2, "ends before frame 99"),
+        ("clip.mp4 --start 1:05", 2, "ends before 65 s"),
+        ("clip.mp4 --start 1.5", 2, "such as 1:05"),
+        ("clip.mp4 --end 1:75", 2, "--end"),
+        ("clip.mp4 --start 0:01 --end 5", 2, "no frame from 1 s to frame 5"),
         ("clip.mp4 --start soon", 2, "--start"),
         ("clip.mp4 --out t.xls", 2, "t.xls"),
         ("clip.mp4 --video v.gif", 2, ".gif"),

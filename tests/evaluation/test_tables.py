@@ -28,6 +28,22 @@ def test_missing_values_keep_their_row(read, row):
     assert np.isnan(read(f"{row}\n1,2,3,4\n")).all(axis=1).tolist() == [True, False]
 
 
+@pytest.mark.parametrize("row", ["1,5;2,5;3,5;4,5", "1,5\t2,5\t3,5\t4,5", "1,5 2,5 3,5 4,5", '"1,5","2,5","3,5","4,5"'])
+def test_decimal_commas_are_not_taken_for_a_polygon(read, row):
+    with pytest.raises(SourceError, match="line 1: write decimals with a point"):
+        read(row)
+
+
+@pytest.mark.parametrize("header", ["h,w,y,x", "xmin,ymin,xmax,ymax"])
+def test_a_header_in_another_form_is_refused(read, header):
+    with pytest.raises(SourceError, match="line 1: the columns must be x, y, w, h"):
+        read(f"{header}\n1,2,3,4")
+
+
+def test_quoted_numbers(read):
+    assert read('x,y,w,h,\n"1","2","3","4.5"').tolist() == [[1, 2, 3, 4.5]]
+
+
 def test_a_mask_gives_its_box(read):
     assert read("m10,20,3,2,1,4,1\n").tolist() == [[10, 20, 3, 2]]
 

@@ -3,6 +3,7 @@
 import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from itertools import count
 
 import cv2
@@ -79,6 +80,15 @@ def test_a_file_can_be_closed_from_another_thread(short_clip):
 
 def test_start_and_end_count_received_frames():
     assert [frame.index for frame in live(lambda: (picture(0) for _ in count()), start=7, end=8)] == [7]
+
+
+def test_a_time_ends_a_live_source():
+    def feed():
+        for index in count():
+            yield picture(0)._replace(stamp=index / 10)
+
+    (frame,) = live(feed, timedelta(seconds=0.3), timedelta(seconds=0.4))
+    assert frame.index == 3
 
 
 def test_an_unexpected_failure_is_an_error_without_its_text():

@@ -1,6 +1,8 @@
 import shutil
 import struct
 import threading
+import zlib
+from datetime import timedelta
 from fractions import Fraction
 
 import av
@@ -8,6 +10,8 @@ import cv2
 import numpy as np
 import pytest
 
+import lockon
+from lockon.box import iou
 from lockon.errors import SourceError, UsageError
 from lockon.media.source import open_source, read_image
 from lockon.threads import set_threads
@@ -61,6 +65,82 @@ def test_variable_rate_keeps_true_times_and_start_equals_reading_through(tmp_pat
     assert [frame.time for frame in whole] == pytest.approx(times)
     assert [(frame.index, frame.time) for frame in part] == [(frame.index, frame.time) for frame in whole[3:6]]
     assert np.array_equal(part[0].rgb, whole[3].rgb)
+    timed = open_source(path, start=timedelta(seconds=0.14), end=timedelta(seconds=1.4))
+    assert [frame.index for frame in timed] == [3, 4, 5]
+
+
+def test_a_time_copied_from_a_row_names_its_frame():
+    results = lockon.track([marked()] * 9, start=timedelta(seconds=0.067), end=timedelta(seconds=0.133), fps=30)
+    assert [result.frame for result in results] == [2, 3]
+
+
+def with_cover(path, count):
+    """The cover is the first stream, and larger than the video."""
+    with av.open(str(path), "w") as container:
+        cover = container.add_stream("mjpeg", 1, width=128, height=96, pix_fmt="yuvj420p")
+        cover.disposition = av.stream.Disposition.attached_pic
+        if count:
+            stream = container.add_stream("h264", 10, width=64, height=48)
+            frames = [av.VideoFrame.from_ndarray(marked(), "rgb24") for _ in range(count)]
+        else:
+            stream = container.add_stream("aac", 8000, layout="mono")
+            frames = [av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")]
+            frames[0].sample_rate = 8000
+        container.mux(cover.encode(av.VideoFrame.from_ndarray(marked(128, 96), "rgb24")) + cover.encode())
+        for frame in [*frames, None]:
+            container.mux(stream.encode(frame))
+    return path
+
+
+def test_cover_art_is_not_the_video(tmp_path):
+    path = with_cover(tmp_path / "a.mp4", 5)
+    # FFmpeg writes the cover after the tracks; other programs put it first, which makes it stream 0.
+    data = path.read_bytes()
+    tracks, cover = data.rindex(b"trak") - 4, data.rindex(b"udta") - 4
+    path.write_bytes(data[:tracks] + data[cover:] + data[tracks:cover])
+    with av.open(str(path)) as container:
+        assert container.streams[0].name == "mjpeg"
+    assert [frame.width for frame in open_source(path)] == [64] * 5
+    with pytest.raises(SourceError, match="no video"):
+        open_source(with_cover(tmp_path / "song.mp4", 0))
+
+
+def test_a_lossless_copy_tracks_the_same_and_a_lossy_one_as_well(short_scene, tmp_path):
+    shots = [short_scene.shot(index) for index in range(20)]
+    pictures, truth = [shot.frame.rgb for shot in shots], [shot.target for shot in shots]
+
+    def boxes(source):
+        return [result.box for result in lockon.track(source, box=truth[0], fps=10)]
+
+    original = boxes(pictures)
+    for index, picture in enumerate(pictures):
+        cv2.imwrite(str(tmp_path / f"{index}.png"), picture[..., ::-1])
+    assert boxes(tmp_path) == original
+    assert boxes(encode(tmp_path / "a.mkv", pictures, codec="ffv1", pix_fmt="bgr0")) == original
+    lossy = boxes(encode(tmp_path / "a.mp4", pictures, options={"crf": "28"}))
+    assert iou(lossy, truth).mean() == pytest.approx(iou(original, truth).mean(), abs=0.05)
+
+
+def test_a_burnt_in_clock_on_a_pan_over_a_blank_wall_is_never_a_target():
+    def frames():
+        for index in range(80):
+            wall = np.tile(150 + 10 * np.sin((np.arange(320) + 4 * index) / 90), (180, 1)).astype(np.uint8)
+            cv2.putText(wall, f"12:00:{index / 10:04.1f}", (8, 24), cv2.FONT_HERSHEY_SIMPLEX, 0.6, 255, 2)
+            yield cv2.circle(wall, (290, 150), 14, 20, cv2.FILLED)
+
+    assert {result.state for result in lockon.track(frames(), fps=10)} == {"searching"}
+
+
+def test_oversized_frames_are_refused_from_the_header(tmp_path):
+    (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W16000 H9000 F10:1 C420\nFRAME\n")
+    with pytest.raises(SourceError, match="16000x9000, and the limit is 134 megapixels"):
+        open_source(tmp_path / "a.y4m")
+    data = bytearray(cv2.imencode(".png", marked())[1])
+    data[16:24] = struct.pack(">II", 40_000, 40_000)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    (tmp_path / "a.png").write_bytes(data)
+    with pytest.raises(SourceError, match="limit of 1 gigapixel"):
+        read_image(tmp_path / "a.png")
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,26 @@
 """The `lockon` command. Each subcommand imports its work when it runs, so that `--help` is instant."""
 
 import logging
+import os
+import signal
 import sys
 from typing import Annotated, NoReturn
 
 import typer
 
+from lockon.cli.batch import batch
 from lockon.cli.demo import demo
 from lockon.cli.eval import evaluate
 from lockon.cli.localize import localize
 from lockon.cli.report import WarningHandler, say
 from lockon.cli.serve import serve
+from lockon.cli.stopping import handling
 from lockon.cli.template import template
 from lockon.cli.track import track
 from lockon.errors import LockonError, UsageError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, track, localize, serve):
+for command in (demo, track, localize, batch, serve):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(template, name="template")
@@ -44,7 +48,13 @@ def main(arguments: list[str] | None = None) -> None:
     logging.getLogger("lockon").handlers = [WarningHandler()]
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        sys.exit(app(arguments or ["--help"], prog_name="lockon", standalone_mode=False) or 0)
+        with handling(signal.SIGTERM, signal.default_int_handler):
+            status = app(arguments or ["--help"], prog_name="lockon", standalone_mode=False)
+        sys.stdout.flush()
+        sys.exit(status or 0)
+    except BrokenPipeError:
+        _settle_output()
+        sys.exit(1)
     except typer.TyperException as error:
         _fail(_without_passwords(error.format_message(), arguments), error.exit_code)
     except LockonError as error:
@@ -64,6 +74,15 @@ def _without_passwords(message: str, arguments: list[str]) -> str:
     return message
 
 
+def _settle_output() -> None:
+    """Drops what standard output cannot take, or Python would try again at exit and print a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _fail(message: str, status: int) -> NoReturn:
+    _settle_output()
     say(f"lockon: {message}")
     sys.exit(status)

@@ -46,6 +46,10 @@ class Tally:
         self._lock: Result | None = None
         self._targets: set[int] = set()
 
+    @property
+    def frames(self) -> int:
+        return self._states.total()
+
     def add(self, result: "Result") -> None:
         self._states[result.state] += 1
         self._targets.update(candidate.id for candidate in result.candidates)
@@ -63,7 +67,7 @@ class Tally:
         return f"{self._pace()}: {_counted(len(self._targets), 'target')}"
 
     def _pace(self) -> str:
-        frames, seconds = self._states.total(), time.perf_counter() - self._began
+        frames, seconds = self.frames, time.perf_counter() - self._began
         return f"{_counted(frames, 'frame')} in {seconds:.1f} s ({frames / seconds:.0f} fps)"
 
 

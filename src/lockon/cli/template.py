@@ -33,12 +33,13 @@ def learn(
     threads: Threads = None,
 ) -> None:
     """Learn a template from aligned images, or from one image and a box."""
-    from lockon.media.outputs import check_outputs
+    from lockon.media.outputs import check_outputs, check_writable
     from lockon.models.active_basis.template import Template
     from lockon.threads import set_threads
 
     picture = out.parent / f"{out.stem}.sketch.png"
     check_outputs([out, picture], [*images, *(negatives or ())])
+    check_writable(out, picture)
     set_threads(threads)
     learned = Template.learn(
         _files(images), box=None if box is None else parse_box(box), negatives=_files(negatives or []), kernel=kernel
@@ -65,7 +66,7 @@ def detect(
     """Find a template at any size, and print boxes and scores as CSV."""
     from lockon.media.drawing import draw_match
     from lockon.media.images import read_image
-    from lockon.media.outputs import check_outputs
+    from lockon.media.outputs import check_outputs, check_writable
     from lockon.models.active_basis.template import Template
     from lockon.threads import set_threads
 
@@ -73,6 +74,7 @@ def detect(
     drawings = _drawing_paths(paths, draw) if draw else {}
     for drawing in drawings.values():
         check_outputs([drawing], [file, *images])
+        check_writable(drawing)
     set_threads(threads)
     rows = csv.writer(sys.stdout, lineterminator="\n")
     with progress(paths, len(paths), wanted=not sys.stdout.isatty()) as queue:

@@ -1,6 +1,5 @@
 """`lockon track`"""
 
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lockon.cli.options import End, Fps, SourceArgument, Start, Threads, TrackerName, parse_box
+from lockon.cli.options import End, Fps, SourceArgument, Start, Threads, TrackerName, parse_box, parse_span
 from lockon.cli.report import Tally, progress, say
+from lockon.cli.stopping import stoppable
 from lockon.clock import DEFAULT_FPS
 from lockon.trackers import DEFAULT_TRACKER
 
 if TYPE_CHECKING:
-    from lockon.media.source import Source
     from lockon.session import Session
 
 
@@ -24,7 +23,7 @@ def track(
     box: Annotated[
         str | None, typer.Option(metavar="X,Y,W,H", help="The target in frame --start. Without it, lock on unaided.")
     ] = None,
-    start: Start = 0,
+    start: Start = "0",
     end: End = None,
     tracker: TrackerName = DEFAULT_TRACKER,
     out: Annotated[
@@ -43,30 +42,32 @@ def track(
 ) -> None:
     """Lock on to whoever the camera follows, or start from a box, and write a row for each frame."""
     from lockon.media.drawing import Annotator
-    from lockon.media.outputs import check_outputs
+    from lockon.media.outputs import check_outputs, check_writable
     from lockon.media.rows import open_rows
     from lockon.media.source import open_source
     from lockon.media.video_writer import open_video
     from lockon.pipeline import tracking_session
     from lockon.threads import set_threads
 
-    check_outputs([path for path in (out, video, save_target) if path], [Path(source)])
+    outputs = [path for path in (out, video, save_target) if path]
+    check_outputs(outputs, [Path(source)])
     if target:  # --save-target may name the same file, to bring it up to date
         check_outputs([path for path in (out, video) if path], [target])
+    check_writable(*outputs)
+    first, last = parse_span(start, end)
     first_box = None if box is None else parse_box(box)
     session = tracking_session(box=first_box, tracker=tracker, target=target, fps=fps)
     set_threads(threads)
     tally, annotator = Tally(), Annotator()
-    with ExitStack() as keeping, ExitStack() as stack:
-        clip = stack.enter_context(open_source(source, start=start, end=end, fps=fps))
-        if clip.live:
-            stack.enter_context(_ended_by_signal(clip))
+    with ExitStack() as stack:
+        clip = stack.enter_context(open_source(source, start=first, end=last, fps=fps))
+        frames = stack.enter_context(stoppable(clip))
+        if save_target:
+            stack.enter_context(_saving_target(session, save_target, tally))
         rows = stack.enter_context(open_rows(out))
         film = stack.enter_context(open_video(video, clip.fps)) if video else None
-        if save_target:  # also after an interruption
-            keeping.callback(_save_target, session, save_target)
         rows_on_screen = out is None and sys.stdout.isatty()
-        for frame in stack.enter_context(progress(clip, clip.frame_count, wanted=not rows_on_screen)):
+        for frame in stack.enter_context(progress(frames, clip.frame_count, wanted=not rows_on_screen)):
             result = session.update(frame)
             rows.write(result)
             if film:
@@ -76,27 +77,18 @@ def track(
 
 
 @contextmanager
-def _ended_by_signal(source: "Source") -> Iterator[None]:
-    """Ctrl-C or SIGTERM ends the source as if it had run out, so outputs are completed. A second one interrupts."""
-    earlier = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+def _saving_target(session: "Session", path: Path, tally: Tally) -> Iterator[None]:
+    """Saves at the end. What an unfinished run has learned is kept too, but never in place of an earlier file."""
+    from lockon.media.outputs import partial_path
 
-    def restore() -> None:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-
-    def end(*_: object) -> None:
-        restore()
-        source.close()
-
-    for number in earlier:
-        signal.signal(number, end)
     try:
         yield
-    finally:
-        restore()
-
-
-def _save_target(session: "Session", path: Path) -> None:
+    except BaseException:
+        if tally.frames and session.target is not None:
+            place = partial_path(path) if path.exists() else path
+            session.target.save(place)
+            say(f"lockon: warning: the target so far is in {place}")
+        raise
     if session.target is None:
         say(f"lockon: warning: there is no target to save, so {path} was not written")
     else:

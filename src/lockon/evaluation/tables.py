@@ -12,6 +12,15 @@ from lockon.errors import SourceError
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*| *\t *| +")
 _MASK = re.compile(r"^m(\d+,\d+,\d+,\d+),.*")  # VOT's masks: `m`, the enclosing box, then run lengths
+_BARE_COMMA = re.compile(r"\d,\d")
+_OTHER_SEPARATOR = re.compile(r'[\d"](\s*;\s*|\s+)[-\d"]|"\d+,\d+"')
+_BOX_COLUMNS = {
+    **dict.fromkeys(("x", "left", "x1", "xmin"), "x"),
+    **dict.fromkeys(("y", "top", "y1", "ymin"), "y"),
+    **dict.fromkeys(("w", "width"), "w"),
+    **dict.fromkeys(("h", "height"), "h"),
+    **dict.fromkeys(("x2", "y2", "xmax", "ymax", "right", "bottom"), "corner"),
+}
 _QUOTED = 60  # characters of a bad line
 
 
@@ -23,8 +32,12 @@ def read_table(path: Path, widths: Collection[int] | None = None) -> Array:
     rows: list[list[float]] = []
     for number, line in enumerate(lines, 1):
         cells = _SEPARATOR.split(_MASK.sub(r"\1", line.strip(" ")))
-        if number == 1 and all(cell.strip('"#')[:1].isalpha() and _number(cell) is None for cell in cells):
-            continue  # a header
+        named = [cell for cell in cells if cell]
+        if number == 1 and named and all(cell.strip('"#')[:1].isalpha() and _number(cell) is None for cell in named):
+            _check_header(path, named)
+            continue
+        if _BARE_COMMA.search(line) and _OTHER_SEPARATOR.search(line):  # or four numbers would be read as eight
+            raise SourceError(f"{path}, line {number}: write decimals with a point, not as in {line[:_QUOTED]!r}")
         if not cells[-1] and len(cells) not in (widths or ()):
             cells.pop()  # a separator at the end of the line
         row = [value for value in map(_number, cells) if value is not None]
@@ -36,9 +49,16 @@ def read_table(path: Path, widths: Collection[int] | None = None) -> Array:
     return np.array(rows, float) if rows else np.empty((0, min(widths or (0,))))
 
 
+def _check_header(path: Path, names: list[str]) -> None:
+    """Columns are read by place, so a header that gives a box in another form would be misread."""
+    box = [_BOX_COLUMNS.get(name.strip('"#').lower(), "?") for name in names]
+    if len(box) == 4 and "?" not in box and "".join(box) != "xywh":
+        raise SourceError(f"{path}, line 1: the columns must be x, y, w, h in that order, not {', '.join(names)}")
+
+
 def _number(cell: str) -> float | None:
     try:
-        value = float(cell or "nan")
+        value = float(cell.strip('"') or "nan")
     except ValueError:
         return None
     return None if math.isinf(value) else value

@@ -11,6 +11,7 @@ from lockon.arrays import Array
 from lockon.errors import SourceError
 from lockon.frame import Frame
 from lockon.media.images import list_images, read_full_depth, to_bytes, used_bits
+from lockon.media.span import Span
 
 _log = logging.getLogger(__name__)
 
@@ -28,10 +29,10 @@ class FolderReader:
         if not self._images:
             raise SourceError(f"there are no images in {path}")
 
-    def frames(self, start: int, end: int | None) -> Iterator[Frame]:
+    def frames(self, span: Span) -> Iterator[Frame]:
         first = self._first_readable()
         size, bits = (first.shape[1], first.shape[0]), used_bits(first)
-        for index, image in enumerate(self._images[start:end], start):
+        for index, image, time in span.select((image, place / self.fps) for place, image in enumerate(self._images)):
             try:
                 pixels = to_bytes(read_full_depth(image), bits)
             except SourceError as error:
@@ -39,7 +40,7 @@ class FolderReader:
                 continue
             if pixels.shape != first.shape:
                 pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-            yield Frame(pixels, index=index, time=index / self.fps)
+            yield Frame(pixels, index=index, time=time)
 
     def close(self) -> None:
         """No file stays open between frames."""

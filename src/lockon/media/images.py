@@ -25,7 +25,9 @@ def read_full_depth(path: Path) -> Array:
         pixels = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror}") from None
-    except cv2.error:
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in str(error):  # OpenCV checks the header before it decodes
+            raise SourceError(f"cannot decode {path}: it is larger than the limit of 1 gigapixel") from None
         pixels = None
     if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
         raise SourceError(f"cannot decode {path}: it is damaged, or not an 8-bit or 16-bit image")

@@ -14,6 +14,7 @@ import cv2
 from lockon.errors import SourceError
 from lockon.frame import Frame
 from lockon.media.feeds import READ_TIMEOUT, Feed, Picture
+from lockon.media.span import Position, Span
 
 _log = logging.getLogger(__name__)
 
@@ -51,9 +52,12 @@ class LiveSource:
     live = True
     frame_count: int | None = None
 
-    def __init__(self, feed: Feed, name: str, *, start: int, end: int | None, fps: float, patient: bool) -> None:
+    def __init__(
+        self, feed: Feed, name: str, *, start: Position, end: Position | None, fps: float, patient: bool
+    ) -> None:
         self.name, self.fps, self.pixel_aspect = name, fps, Fraction(1)
-        self._feed, self._start, self._end, self._patient = feed, start, end, patient
+        self._feed, self._span, self._patient = feed, Span(start, end), patient
+        self._span_ended = False
         self._timeline = Timeline()
         self._changed = threading.Condition()
         self._closed = threading.Event()
@@ -114,7 +118,7 @@ class LiveSource:
             newest, self._newest = self._newest, None
         if self._closed.is_set():
             return None
-        if newest is None and self._received != self._end:
+        if newest is None and not self._span_ended:
             raise SourceError(f"cannot read {self.name}: {self._fault}")
         return newest
 
@@ -143,7 +147,7 @@ class LiveSource:
             with closing(self._feed()) as pictures:
                 for picture in pictures:
                     self._offer(picture)
-                    if self._closed.is_set() or self._received == self._end:
+                    if self._closed.is_set() or self._span_ended:
                         return None
         except SourceError as error:
             reason = str(error)
@@ -156,7 +160,9 @@ class LiveSource:
             self._arrival, self._fault = time.monotonic(), None
             self.fps, self.pixel_aspect = picture.fps or self.fps, picture.pixel_aspect
             seconds = self._timeline.place(picture.stamp, self._arrival)
-            if self._received >= self._start:
+            beyond = self._span.has_ended(self._received, seconds)
+            if self._span.has_begun(self._received, seconds) and not beyond:
                 self._newest = picture, self._received, seconds
             self._received += 1
+            self._span_ended = beyond or self._received == self._span.end
             self._changed.notify_all()

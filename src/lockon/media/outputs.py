@@ -1,11 +1,13 @@
 """Keeping outputs from harming inputs, each other, or the results of an earlier run."""
 
 import logging
+import os
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from lockon.errors import OutputError, UsageError
 
@@ -26,16 +28,33 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
             raise UsageError(f"the outputs {first} and {second} are the same file")
 
 
+def check_writable(*paths: Path) -> None:
+    """Refuse now a file that could not be written later. Nothing is left on the disk."""
+    for path in paths:
+        with writing(path):
+            final = path.resolve()
+            if final.is_dir():
+                raise OutputError(f"cannot write {path}: it is a folder")
+            if final.exists() and not os.access(final, os.W_OK):
+                raise OutputError(f"cannot write {path}: it is read-only")
+            if final.is_file() or not final.exists():
+                TemporaryFile(dir=next(folder for folder in final.parents if folder.exists())).close()
+
+
+def partial_path(path: Path) -> Path:
+    """A new name beside `path` for an unfinished result."""
+    return path.with_name(f"{path.stem}.partial-{secrets.token_hex(3)}{path.suffix}")
+
+
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """A new file beside `path` that replaces it on success. After a failure it is kept, unless it is empty."""
+    check_writable(path)
     final = path.resolve()
-    if final.is_dir():
-        raise OutputError(f"cannot write {path}: it is a folder")
     if final.exists() and not final.is_file():  # a pipe or a device, which must not be replaced
         yield final
         return
-    partial = final.with_name(f"{final.stem}.partial-{secrets.token_hex(3)}{final.suffix}")
+    partial = partial_path(final)
     with writing(path):
         final.parent.mkdir(parents=True, exist_ok=True)
         partial.touch(exist_ok=False)
@@ -52,10 +71,12 @@ def staged(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: Path | str) -> Iterator[None]:
     """Names `path` in any failure of the file system."""
     try:
         yield
+    except BrokenPipeError:  # the reader has seen enough, which is no failure
+        raise
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror}") from None
 

@@ -1,6 +1,8 @@
 """Results as lines of text: CSV, JSON Lines, MOTChallenge, and the table of targets."""
 
 import json
+import mmap
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -59,13 +61,14 @@ _BY_SUFFIX = {".csv": CSV, ".jsonl": RowFormat("", _json_lines), ".txt": RowForm
 class RowWriter:
     """Flushes each frame's rows, so that a pipe sees them at once and a killed run keeps them."""
 
-    def __init__(self, stream: TextIO, row_format: RowFormat = CSV) -> None:
-        self._stream = stream
+    def __init__(self, stream: TextIO, row_format: RowFormat = CSV, name: Path | str = "the rows") -> None:
+        self._stream, self._name = stream, name
         self._header, self._lines = row_format
 
     def write(self, result: Result) -> None:
-        self._stream.write(self._header + "".join(f"{line}\n" for line in self._lines(result)))
-        self._stream.flush()
+        with writing(self._name):
+            self._stream.write(self._header + "".join(f"{line}\n" for line in self._lines(result)))
+            self._stream.flush()
         self._header = ""
 
 
@@ -78,5 +81,18 @@ def open_rows(path: Path | None, row_format: RowFormat | None = None) -> Iterato
     row_format = row_format or _BY_SUFFIX.get(path.suffix.lower())
     if row_format is None:
         raise UsageError(f"cannot tell the format of {path}: end its name with {', '.join(_BY_SUFFIX)}")
-    with staged(path) as partial, writing(path), partial.open("w", encoding="utf-8", newline="") as stream:
-        yield RowWriter(stream, row_format)
+    with staged(path) as partial, writing(path):
+        try:
+            with partial.open("w", encoding="utf-8", newline="") as stream:
+                yield RowWriter(stream, row_format, path)
+        except BaseException:
+            _drop_half_row(partial)
+            raise
+
+
+def _drop_half_row(path: Path) -> None:
+    """A full disk can cut a row in the middle of a number, which would be read as another number."""
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            whole = content.rfind(b"\n") + 1
+        os.truncate(path, whole)

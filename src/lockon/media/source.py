@@ -18,6 +18,7 @@ from lockon.media.feeds import camera_pictures, is_recording, stream_pictures
 from lockon.media.folder_reader import FolderReader
 from lockon.media.images import read_image
 from lockon.media.live import LiveSource
+from lockon.media.span import Position, Span, described
 from lockon.media.video_reader import VideoReader
 from lockon.threads import thread_count
 
@@ -54,19 +55,18 @@ class Source(Protocol):
 
 
 class RecordedSource:
-    """One pass over frames `start` to `end`. Each has its `index` and `time` in the whole source."""
+    """One pass over the frames of `span`. Each has its `index` and `time` in the whole source."""
 
     live = False
     fault = None
 
-    def __init__(self, reader: VideoReader | FolderReader, start: int, end: int | None) -> None:
+    def __init__(self, reader: VideoReader | FolderReader, span: Span) -> None:
         self.name, self.fps = str(reader.path), reader.fps
-        last = min((limit for limit in (reader.frame_count, end) if limit is not None), default=None)
-        self.frame_count = None if last is None else max(last - start, 0)
+        self.frame_count = span.expected_count(reader.frame_count, reader.fps)
         """How many frames to expect. For a video this is what its header claims, if anything."""
         self._reader = reader
         self._reading = threading.RLock()
-        frames = _at_least_one(reader.frames(start, end), reader.path, start)
+        frames = _at_least_one(reader.frames(span), reader.path, span)
         self._frames = _read_ahead(frames) if thread_count() > 1 else frames
 
     @property
@@ -97,17 +97,18 @@ class RecordedSource:
 def open_source(
     source: str | int | PathLike[str],
     *,
-    start: int = 0,
-    end: int | None = None,
+    start: Position = 0,
+    end: Position | None = None,
     fps: float = DEFAULT_FPS,
     patient: bool = False,
 ) -> Source:
     """Open a video file, a folder of images, an RTSP or HTTP URL, or a camera by its index.
 
-    `end` is exclusive; `fps` serves where the source states no rate. A live source that cannot be opened is an error,
-    unless `patient`, which keeps trying and reports through `fault`.
+    `start` and `end` are frame numbers or timedeltas, and `end` is exclusive. `fps` serves where the source states no
+    rate. A live source that cannot be opened is an error, unless `patient`, which keeps trying and reports through
+    `fault`.
     """
-    check_range(start, end)
+    span = Span(start, end)
     live = partial(LiveSource, start=start, end=end, fps=fps, patient=patient)
     if isinstance(source, int) or (isinstance(source, str) and source.isdecimal() and not Path(source).exists()):
         return live(partial(camera_pictures, int(source)), f"camera {source}")
@@ -117,14 +118,14 @@ def open_source(
             if url.startswith("http") and is_recording(url):
                 from lockon.media.http_reader import HttpReader  # urllib is slow to import
 
-                return RecordedSource(HttpReader(url, fps), start, end)
+                return RecordedSource(HttpReader(url, fps), span)
         except SourceError as error:
             if not patient:
                 raise SourceError(f"cannot open {safe_name(url)}: {error}") from None
         return live(partial(stream_pictures, url), safe_name(url))
     path = Path(source)
     try:
-        return RecordedSource(FolderReader(path, fps) if path.is_dir() else VideoReader(path, fps), start, end)
+        return RecordedSource(FolderReader(path, fps) if path.is_dir() else VideoReader(path, fps), span)
     except OSError as error:
         reason = error.strerror
     mistyped_url = ":" in str(path)[2:] and any(mark in str(path) for mark in "@=")  # past a drive letter
@@ -138,18 +139,13 @@ def _checked_url(text: str) -> str:
     return f"{scheme.lower()}://{rest}"
 
 
-def check_range(start: int, end: int | None) -> None:
-    if start < 0:
-        raise UsageError(f"start must be 0 or more, not {start}")
-    if end is not None and end <= start:
-        raise UsageError(f"end ({end}) must be greater than start ({start})")
-
-
-def _at_least_one(frames: Iterator[Frame], path: Path, start: int) -> Generator[Frame]:
+def _at_least_one(frames: Iterator[Frame], path: Path, span: Span) -> Generator[Frame]:
     first = next(frames, None)
     if first is None:
-        if start:
-            raise UsageError(f"{path} ends before frame {start}")
+        if span.start and span.end is not None:
+            raise UsageError(f"{path} has no frame from {described(span.start)} to {described(span.end)}")
+        if span.start:
+            raise UsageError(f"{path} ends before {described(span.start)}")
         raise SourceError(f"cannot decode {path}: it has no readable frame")
     yield first
     yield from frames

@@ -3,19 +3,23 @@
 import logging
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
 import av
 import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
 from lockon.errors import SourceError
 from lockon.frame import Frame
+from lockon.media.span import Span
 
 _log = logging.getLogger(__name__)
 
+MAX_PIXELS = 1 << 27  # in a frame; 16K video (15360x8640) fits
 _TEXT_FORMAT = "tty"  # FFmpeg would play any text file as terminal art
 _MAX_DISORDER = 1.0  # seconds by which damage can reorder frames; a longer step back is a restarted clock
 _END_TOLERANCE = 0.5  # seconds by which an intact file's stated length may exceed its last frame
@@ -33,10 +37,16 @@ class VideoReader:
             raise
         except av.FFmpegError as error:
             raise SourceError(f"cannot decode {path}: it is damaged or not a video ({error.strerror})") from None
-        stream = cast("av.VideoStream | None", self._container.streams.best("video"))
+        stream = _moving_stream(self._container)
         if stream is None or stream.codec_context is None or self._container.format.name == _TEXT_FORMAT:
             self.close()
             raise SourceError(f"cannot decode {path}: it has no video in a known format")
+        width, height = stream.codec_context.width, stream.codec_context.height
+        if width * height > MAX_PIXELS:
+            self.close()
+            limit = f"the limit is {MAX_PIXELS // 10**6} megapixels"
+            raise SourceError(f"cannot decode {path}: its frames are {width}x{height}, and {limit}")
+        stream.codec_context.options["max_pixels"] = str(MAX_PIXELS)  # for a size that changes later
         stream.codec_context.thread_count = 1  # how damage is concealed depends on the decoder's thread count
         self._stream = stream
         self._damaged = False
@@ -50,14 +60,14 @@ class VideoReader:
         """Of the upright frames. Rotation is known only once a frame has been read."""
         return 1 / self._stored_aspect if self._turns % 2 else self._stored_aspect
 
-    def frames(self, start: int, end: int | None) -> Iterator[Frame]:
-        """Frames before `start` are decoded too, since seeking cannot count frames when the rate varies."""
+    def frames(self, span: Span) -> Iterator[Frame]:
+        """Frames before the span are decoded too, since seeking cannot count frames when the rate varies."""
         timed = self._timed()
         if (opening := next(timed, None)) is None:
             return
         first, converter = opening[0], VideoReformatter()
         self._turns = round(first.rotation / 90)
-        for index, (picture, time) in islice(enumerate(chain([opening], timed)), start, end):
+        for index, picture, time in span.select(chain([opening], timed)):
             rgb = converter.reformat(picture, first.width, first.height, "rgb24", threads=1).to_ndarray()
             yield Frame(np.rot90(rgb, self._turns), index=index, time=time)
 
@@ -113,3 +123,9 @@ class VideoReader:
             return float(self._stream.duration * self._stream.time_base)
         # The container's length is the video's own only when nothing else is in it.
         return (self._container.duration or 0) / av.time_base if len(self._container.streams) == 1 else 0.0
+
+
+def _moving_stream(container: InputContainer) -> av.VideoStream | None:
+    """FFmpeg's choice of video, unless that is cover art."""
+    streams = [cast("av.VideoStream | None", container.streams.best("video")), *container.streams.video]
+    return next((one for one in streams if one is not None and not one.disposition & Disposition.attached_pic), None)

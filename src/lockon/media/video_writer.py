@@ -29,7 +29,10 @@ class VideoWriter:
         name, options = _CONTAINERS[suffix]
         self._path = path
         self._rate = Fraction(fps).limit_denominator(1001)
-        self._container = av.open(str(path.absolute()), "w", name, container_options={**options, "flush_packets": "1"})
+        # Python's own file, since FFmpeg reports success when the disk fills during an MP4's last fragment.
+        with writing(path):
+            self._file = path.open("wb")
+        self._container = av.open(self._file, "w", name, container_options={**options, "flush_packets": "1"})
         self._stream: av.VideoStream | None = None
         self._origin = 0.0
         self._last_tick = -1
@@ -44,7 +47,7 @@ class VideoWriter:
         self._encode(self._stream, picture)
 
     def close(self) -> None:
-        with writing(self._path), self._container:
+        with writing(self._path), self._file, self._container:
             if self._stream is not None and self._stream.codec_context.is_open:
                 self._encode(self._stream, None)
 
@@ -61,7 +64,8 @@ class VideoWriter:
             for packet in stream.encode(picture):
                 packet.duration = round(1 / (self._rate * _TICK))  # counts only for the last frame
                 self._container.mux(packet)
-        except av.FFmpegError as error:
+            self._file.flush()
+        except (av.FFmpegError, OSError) as error:
             raise OutputError(f"cannot write {self._path}: {error.strerror}") from None
 
 

@@ -1,0 +1,55 @@
+"""What Ctrl-C and SIGTERM do to a run."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from lockon.cli.report import say
+
+if TYPE_CHECKING:
+    from lockon.frame import Frame
+    from lockon.media.source import Source
+
+
+@contextmanager
+def handling(number: signal.Signals, handler: Callable[[int, Any], object]) -> Iterator[None]:
+    earlier = signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, earlier)
+
+
+@contextmanager
+def stoppable(source: "Source") -> Iterator[Iterator["Frame"]]:
+    """The source's frames. A signal takes effect between two of them, so that all outputs end on the same one.
+
+    It is the normal end of a live source, and interrupts a recorded one. A second signal interrupts at once.
+    """
+    asked = False
+    finished: int | None = None
+
+    def stop(*_: object) -> None:
+        nonlocal asked
+        if asked:
+            raise KeyboardInterrupt
+        asked = True
+        if source.live:
+            source.close()
+
+    def frames() -> Iterator["Frame"]:
+        nonlocal finished
+        for frame in source:
+            if asked and not source.live:
+                raise KeyboardInterrupt
+            yield frame
+            finished = frame.index
+
+    try:
+        with handling(signal.SIGINT, stop), handling(signal.SIGTERM, stop):
+            yield frames()
+    except BaseException as error:
+        if finished is not None and not isinstance(error, BrokenPipeError):
+            say(f"lockon: warning: the run is partial: it stopped after frame {finished}")
+        raise
