@@ -79,7 +79,15 @@ class Hunt:
         self._suspects = [self._follow(sighting, elapsed) for sighting in sightings]
         self.confidence = 0.5 + math.tanh(max((each.odds for each in sightings), default=-math.inf) / 2) / 2
         best = max(self._suspects, key=lambda suspect: suspect.evidence, default=None)
-        return best if best and best.evidence >= self._settings.proof else None
+        return best if best and best.evidence >= self._settings.proof and self._reachable(best) else None
+
+    def _reachable(self, suspect: Suspect) -> bool:
+        """A target that has only just been hidden is not across the picture, however like it somebody there is."""
+        if self._expected is None or self._lost_for >= self._settings.hidden:
+            return True
+        expected = self._expected.box
+        reach = self._settings.leap + self._wander * self._lost_for
+        return math.dist(suspect.trajectory.box.centre, expected.centre) < reach * expected.side
 
     def ignore_tracker(self) -> None:
         """For when the tracker has had time to learn the wrong thing."""
