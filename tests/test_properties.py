@@ -27,6 +27,7 @@ from lockon.recovery.target import Target
 from lockon.storage import load_arrays, save_arrays
 from lockon.trackers.active_basis import ActiveBasisSettings
 from lockon.trackers.covariance import CovarianceSettings
+from lockon.trackers.fusion import FusionSettings
 from lockon.trackers.meanshift import MeanShiftSettings
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
@@ -35,6 +36,7 @@ boxes = st.tuples(places, places, sides, sides)
 SETTINGS = [
     *(MoverSettings, PublishedSettings, SearchSettings, TemplateSettings, SketchSettings, MILSettings),
     *(ControlSettings, RecoverySettings, ActiveBasisSettings, CovarianceSettings, MeanShiftSettings),
+    FusionSettings,
 ]
 
 

@@ -1,7 +1,6 @@
 """`lockon serve`"""
 
 import os
-import signal
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
@@ -43,7 +42,6 @@ def serve(
     set_threads(threads)
     access = Access.for_host(host, os.environ.get("LOCKON_TOKEN"))
     with ExitStack() as stack:
-        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
         listener = stack.enter_context(listen(host, port))
         feed, drive = stack.enter_context(open_rig(source, ptz, fps))
         if drive:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from lockon.errors import UsageError
+from lockon.settings import check_numbers
+
 
 @dataclass(frozen=True, kw_only=True)
 class FusionSettings:
@@ -39,3 +42,11 @@ class FusionSettings:
     """And confidence 1."""
     usual_memory: float = 1.0
     """Seconds over which the usual peak is learned."""
+
+    def __post_init__(self) -> None:
+        memories = "colour_memory aspect_memory size_memory usual_memory"
+        check_numbers(self, positive=f"reach {memories}", shares="prior scale_gain aspect_gain")
+        if self.cells % 2 or not 1 < self.search <= self.cells / 4 or self.cells > 256:
+            raise UsageError("cells must be even and at most 256, and search between 1 and a quarter of cells")
+        if self.present <= self.absent:
+            raise UsageError("present must be more than absent")
