@@ -19,7 +19,7 @@ class Clock:
     def restart(self) -> None:
         self.index = -1
         self.time = -self._period
-        self.elapsed = self._period
+        self.elapsed = 1 / DEFAULT_FPS  # nothing precedes the first frame, so `fps` must not matter to it
 
     def tick(self, time: float | None = None, index: int | None = None) -> None:
         """Move to the next frame. `elapsed` stays positive when timestamps repeat or jump back."""
