@@ -11,6 +11,7 @@ from lockon.arrays import Array
 from lockon.box import Box
 from lockon.errors import UsageError
 
+_LARGE_AREA = 1_000_000  # pixels; a smaller picture is cheaper to convert whole than piece by piece
 _OVERVIEW_AREA = 240 * 180  # pixels
 _SHARP_ENOUGH = 0.8  # overview pixels for each output pixel from which a patch is cut from the overview
 _SUPERSAMPLE_FROM = 1.6  # source pixels per output pixel at which bilinear sampling starts to alias
@@ -21,8 +22,10 @@ class Frame:
 
     def __init__(self, pixels: Array, *, index: int | None = None, time: float | None = None) -> None:
         self._pixels = _checked_pixels(pixels)
-        self.height: int = self._pixels.shape[0]
-        self.width: int = self._pixels.shape[1]
+        self._place(self._pixels.shape[1], self._pixels.shape[0], index, time)
+
+    def _place(self, width: int, height: int, index: int | None, time: float | None) -> None:
+        self.width, self.height = width, height
         self.index = index
         self.time = time
         self._reduced: dict[int, Array] = {}
@@ -48,7 +51,7 @@ class Frame:
             down, across = np.divide(self.overview.shape[:2], (self.height, self.width)).tolist()
             small = Box(box.x * across, box.y * down, box.w * across, box.h * down)
             return _resampled(self.overview, small, width, height)
-        return _resampled(self._pixels, box, width, height)
+        return self._cut(box, width, height)
 
     def reduced(self, area: int) -> Array:
         """The whole picture in RGB with at most about `area` pixels. Cached: do not write to it."""
@@ -58,10 +61,23 @@ class Frame:
             if factor >= 1:
                 self._reduced[area] = self.rgb
             elif (self.width, self.height) == (2 * size[0], 2 * size[1]):
-                self._reduced[area] = _as_rgb(cv2.resize(self._pixels, size, interpolation=cv2.INTER_AREA))
+                self._reduced[area] = cv2.resize(self.rgb, size, interpolation=cv2.INTER_AREA)
             else:
-                self._reduced[area] = _resampled(self._pixels, self.bounds, *size)
+                self._reduced[area] = self._cut(self.bounds, *size)
         return self._reduced[area]
+
+    def _cut(self, box: Box, width: int, height: int) -> Array:
+        """A large picture is read in 2×2 blocks, no closer than the output needs: video can convert those alone."""
+        if not is_large(self.width, self.height):
+            return _resampled(self._pixels, box, width, height)
+        stride = max(int(min(box.w / width, box.h / height) / 2), 1)
+        rows, columns = _span(box.y, box.h, self.height, stride), _span(box.x, box.w, self.width, stride)
+        x, y = ((start - 2 * span.start - 1) / stride + 1 for start, span in ((box.x, columns), (box.y, rows)))
+        return _resampled(self._blocks(rows, columns), Box(x, y, box.w / stride, box.h / stride), width, height)
+
+    def _blocks(self, rows: slice, columns: slice) -> Array:
+        """The chosen 2×2 blocks, side by side."""
+        return pick_blocks(self._pixels, rows, columns)
 
 
 FrameLike: TypeAlias = Frame | Array
@@ -69,6 +85,26 @@ FrameLike: TypeAlias = Frame | Array
 
 def as_frame(frame: FrameLike) -> Frame:
     return frame if isinstance(frame, Frame) else Frame(frame)
+
+
+def is_large(width: int, height: int) -> bool:
+    """Whether a picture of this size is read in blocks."""
+    return width * height > _LARGE_AREA and width % 2 == height % 2 == 0
+
+
+def pick_blocks(pixels: Array, rows: slice, columns: slice) -> Array:
+    if rows.step == columns.step == 1:
+        return pixels[2 * rows.start : 2 * rows.stop, 2 * columns.start : 2 * columns.stop]
+    # Each pair of pixels as one item, since NumPy copies items far faster than it copies short rows.
+    pairs = pixels.reshape(len(pixels), -1).view(f"V{2 * math.prod(pixels.shape[2:])}")
+    chosen = np.ascontiguousarray(pairs.reshape(len(pixels) // 2, 2, -1)[rows, :, columns])
+    return chosen.view(np.uint8).reshape(2 * len(chosen), -1, *pixels.shape[2:])
+
+
+def _span(start: float, length: float, limit: int, stride: int) -> slice:
+    """The blocks along one axis that cover a stretch of pixels; at least one."""
+    first = min(max(math.floor(start / 2) - stride, 0), limit // 2 - 1)
+    return slice(first, min(max(math.ceil((start + length) / 2) + stride, first + 1), limit // 2), stride)
 
 
 def _resampled(pixels: Array, box: Box, width: int, height: int) -> Array:

@@ -15,6 +15,7 @@ from av.video.reformatter import VideoReformatter
 
 from lockon.errors import SourceError
 from lockon.frame import Frame
+from lockon.media.planar_frame import PlanarFrame, is_planar
 from lockon.media.span import Span
 
 _log = logging.getLogger(__name__)
@@ -68,6 +69,13 @@ class VideoReader:
         first, converter = opening[0], VideoReformatter()
         self._turns = round(first.rotation / 90)
         for index, picture, time in span.select(chain([opening], timed)):
+            if (
+                not self._turns
+                and is_planar(picture)
+                and (picture.width, picture.height) == (first.width, first.height)
+            ):
+                yield PlanarFrame(picture, index=index, time=time)
+                continue
             rgb = converter.reformat(picture, first.width, first.height, "rgb24", threads=1).to_ndarray()
             yield Frame(np.rot90(rgb, self._turns), index=index, time=time)
 
