@@ -8,6 +8,7 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box, iou
 from lockon.locking.appearance import Appearance
+from lockon.trackers.fading import newest_share
 from lockon.trackers.trajectory import Trajectory
 
 _GROWTH = 0.15  # seconds over which a box takes on a larger measured size
@@ -16,6 +17,8 @@ _TRAVELLED = 0.4  # of its own side
 _BENEFIT = 0.2  # seconds of absence assumed before it was first seen
 _CUE_MEMORY = 0.6  # seconds
 _PRESENCE_MEMORY = 1.5  # seconds
+_CROWD_TRUST = 0.2  # how far a place in a shared blob changes a velocity, beside a blob of its own
+_WHOLE_WIDTH, _WHOLE_HEIGHT = 0.8, 0.9  # a blob with these shares of a box is all of the mover; a stride varies width
 
 
 @dataclass(eq=False)
@@ -53,7 +56,7 @@ class Contender:
     @property
     def present_share(self) -> float:
         """`presence`, allowing for a short life."""
-        return self.presence / (1 - math.exp(-(self.age + _BENEFIT) / _PRESENCE_MEMORY))
+        return self.presence / newest_share(self.age + _BENEFIT, _PRESENCE_MEMORY)
 
     @property
     def has_travelled(self) -> bool:
@@ -71,7 +74,7 @@ class Contender:
     def see_alone(self, seen: Box, mass: float, elapsed: float) -> None:
         """It has a blob to itself, which gives both its place and its size."""
         agreement = float(iou(self.box, seen))
-        self.steadiness += (agreement - self.steadiness) * (1 - math.exp(-elapsed / _CUE_MEMORY))
+        self.steadiness += (agreement - self.steadiness) * newest_share(elapsed, _CUE_MEMORY)
         width, height = _resized(self.box.w, seen.w, elapsed), _resized(self.box.h, seen.h, elapsed)
         self.mass = _resized(self.mass, mass, elapsed)
         self._move(_fitted(self.box, width, height, seen), elapsed, trust=1.0)
@@ -80,27 +83,27 @@ class Contender:
 
     def see_in_crowd(self, placed: Box, elapsed: float) -> None:
         """It shares a blob, which says little: it keeps its size, and mostly its velocity."""
-        self._move(placed, elapsed, trust=0.2)
+        self._move(placed, elapsed, trust=_CROWD_TRUST)
         self.alone_for, self.crowded_for = 0.0, self.crowded_for + elapsed
 
     def recognise(self, lead: float, elapsed: float) -> None:
         """Note by how much its surface is higher on it than elsewhere."""
-        self.recognition += (lead - self.recognition) * (1 - math.exp(-elapsed / _CUE_MEMORY))
+        self.recognition += (lead - self.recognition) * newest_share(elapsed, _CUE_MEMORY)
 
     def _move(self, box: Box, elapsed: float, trust: float) -> None:
         self.travel += np.subtract(box.centre, self.box.centre)
         self.trajectory.correct(box, elapsed, trust)
-        self.presence += 1 - math.exp(-elapsed / _PRESENCE_MEMORY)
+        self.presence += newest_share(elapsed, _PRESENCE_MEMORY)
         self.unseen_for = 0.0
 
 
 def _resized(usual: float, measured: float, elapsed: float) -> float:
-    return usual + (measured - usual) * (1 - math.exp(-elapsed / (_GROWTH if measured > usual else _SHRINKAGE)))
+    return usual + (measured - usual) * newest_share(elapsed, _GROWTH if measured > usual else _SHRINKAGE)
 
 
 def _fitted(expected: Box, width: float, height: float, seen: Box) -> Box:
     """A box of this size on `seen`. Where that is only a part, the box covers it and otherwise stays as expected."""
     (x, y), (seen_x, seen_y) = expected.centre, seen.centre
-    slack_x, slack_y = max(0.8 * width - seen.w, 0) / 2, max(0.9 * height - seen.h, 0) / 2
+    slack_x, slack_y = max(_WHOLE_WIDTH * width - seen.w, 0) / 2, max(_WHOLE_HEIGHT * height - seen.h, 0) / 2
     x, y = min(max(x, seen_x - slack_x), seen_x + slack_x), min(max(y, seen_y - slack_y), seen_y + slack_y)
     return Box.around(x, y, width, height)

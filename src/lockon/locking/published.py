@@ -11,7 +11,7 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import common_area, enclosing
-from lockon.features.movers import Movers, MoverSettings
+from lockon.features.movers import DUE, Movers, MoverSettings
 from lockon.frame import Frame
 from lockon.locking.finding import Finding, heat_map
 from lockon.locking.patches import PatchLattice, Size, reduced_sizes
@@ -21,6 +21,8 @@ from lockon.settings import check_numbers
 
 _SIZES = ((12, 36), (20, 60), (20, 20), (40, 20))  # reduced pixels: a far and a near walker, a ball, a vehicle
 _DIFFERENCING = MoverSettings(references=1, spacing=0.1, whole=False)
+_TOUCHING = 1.1  # growth of a region within which another touches it
+_REFIT_ITERATIONS = 10  # few, since a refit starts from the last model and only one bag pair is new
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def _joined(candidates: list[Candidate]) -> tuple[Candidate, ...]:
     """Regions that touch, as one target: a coat and a pair of trousers are often learned one after the other."""
     wholes: list[Candidate] = []
     for part in candidates:
-        place = next((i for i, whole in enumerate(wholes) if common_area(whole.box.grown(1.1), part.box)), None)
+        place = next((i for i, whole in enumerate(wholes) if common_area(whole.box.grown(_TOUCHING), part.box)), None)
         if place is None:
             wholes.append(part)
         else:
@@ -109,7 +111,7 @@ class PublishedRule:
         sizes = reduced_sizes(self._patches, movement.scale) or _SIZES
         lattice = PatchLattice(movement.picture, sizes)
         self._since_bag += elapsed
-        if self._since_bag > 0.9 * self._settings.spacing:
+        if self._since_bag > DUE * self._settings.spacing:
             self._since_bag = 0.0
             self._learn(*self._bags(lattice, movement.mask, sizes))
         candidates = []
@@ -127,9 +129,8 @@ class PublishedRule:
             empty = self._background.patch(self._background.bounds, mask.shape[1], mask.shape[0])
             return lattice.descriptors, PatchLattice(empty, sizes).descriptors
         still = lattice.coverage(cv2.dilate(mask, np.ones((3, 3), np.uint8))) == 0
-        return lattice.bag(lattice.centred_on(mask), self._settings.bag_size), lattice.bag(
-            still, self._settings.bag_size
-        )
+        size = self._settings.bag_size
+        return lattice.bag(lattice.centred_on(mask), size), lattice.bag(still, size)
 
     def _learn(self, positive: Array, negative: Array) -> None:
         usable = len(positive) > 0 and len(negative) > 0
@@ -148,7 +149,7 @@ class PublishedRule:
     def _update_targets(self, newest: Array) -> None:
         """The online update: drop the targets that have left, and refit the others from where they were."""
         positives, negatives = (list(bags) for bags in zip(*self._pairs, strict=True))
-        warm = replace(self._settings.mil, max_iterations=10)
+        warm = replace(self._settings.mil, max_iterations=_REFIT_ITERATIONS)
         for target in self._targets:
             rest = _without(newest, target.model, self._settings)
             target.absent_for = 0.0 if len(rest) < len(newest) else target.absent_for + self._settings.spacing

@@ -19,6 +19,7 @@ from lockon.frame import Frame
 from lockon.jit import kernel
 from lockon.settings import check_numbers
 from lockon.trackers.base import TRUST, Match, Tracker
+from lockon.trackers.fading import newest_share
 
 _MAX_ASPECT = 2.0  # of the resampled target, so that every part of a thin box still has pixels
 _GREY_SHARE = 0.99  # of pixels without colour, from which a picture counts as grey
@@ -156,7 +157,7 @@ class MeanShiftTracker(Tracker):
         elif not self._knows_colour:
             self._first[:, COLOUR] = self._recent[:, COLOUR] = seen[:, COLOUR]
             self._knows_colour = True
-        self._recent += (1 - math.exp(-elapsed / self.settings.memory)) * (seen - self._recent)
+        self._recent += newest_share(elapsed, self.settings.memory) * (seen - self._recent)
 
     def _hop(self, view: _View, template: Array, best: _Fit, radius: float) -> _Fit:
         """The better of `best` and a climb from the best start on a ring around the expected place."""

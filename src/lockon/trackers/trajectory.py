@@ -4,6 +4,7 @@ import math
 
 from lockon.arrays import Array
 from lockon.box import Box
+from lockon.trackers.fading import newest_share
 
 _VELOCITY_MEMORY = 0.35  # seconds over which measured steps are averaged
 # Per second. A slower zoom is left to the tracker to see, since it may be a camera driving along with the target.
@@ -33,7 +34,7 @@ class Trajectory:
     def correct(self, seen: Box, elapsed: float, trust: float = 1.0) -> None:
         """Move to `seen`. `trust`, in 0..1, is how far the surprise should change the velocity."""
         span = max(self._unseen_for, elapsed)
-        gain = trust * (1 - math.exp(-span / _VELOCITY_MEMORY)) / span
+        gain = trust * newest_share(span, _VELOCITY_MEMORY) / span
         (x, y), (expected_x, expected_y) = seen.centre, self.box.centre
         self.velocity = (self.velocity[0] + gain * (x - expected_x), self.velocity[1] + gain * (y - expected_y))
         self.box = seen

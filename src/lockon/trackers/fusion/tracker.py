@@ -11,6 +11,7 @@ from lockon.box import Box
 from lockon.clock import DEFAULT_FPS
 from lockon.frame import Frame
 from lockon.trackers.base import HOLD, TRUST, Match, Tracker
+from lockon.trackers.fading import newest_share
 from lockon.trackers.fusion.correlation import FINE, CorrelationFilter
 from lockon.trackers.fusion.palette import Palette
 from lockon.trackers.fusion.peaks import highest_peaks
@@ -103,7 +104,7 @@ class FusionTracker(Tracker):
         self._sighting = _Sighting(survey, peak, measurement)
         if match.confidence >= TRUST:
             miss = math.dist(match.box.centre, expected.centre) / expected.side
-            self._surprise += (miss**2 - self._surprise) * _share(elapsed, _SURPRISE_MEMORY)
+            self._surprise += (miss**2 - self._surprise) * newest_share(elapsed, _SURPRISE_MEMORY)
         self._unsure_for = 0.0 if match.confidence >= TRUST else self._unsure_for + elapsed
         return self._vetted(frame, match)
 
@@ -143,7 +144,7 @@ class FusionTracker(Tracker):
         ladders = self._size.sample(frame, box)
         rungs = self._size.measure(ladders) * (settings.scale_gain, settings.aspect_gain)
         scale, aspect = (STEP**rungs).tolist()
-        returning = _share(_SIZE_EVERY * self._clock.elapsed, settings.aspect_memory)
+        returning = newest_share(_SIZE_EVERY * self._clock.elapsed, settings.aspect_memory)
         aspect *= (self._first_aspect * box.h / box.w) ** (returning / 2)
         return match._replace(box=box.grown(scale * aspect, scale / aspect)), _Measurement(ladders, rungs)
 
@@ -154,14 +155,9 @@ class FusionTracker(Tracker):
         down, across = survey.offsets[peak].tolist()
         self._filter.learn(self._filter.centred(survey.sample, down, across), min(settings.rate * elapsed**0.5, 1.0))
         x, y = FINE * (settings.cells / 2 + across), FINE * (settings.cells / 2 + down)
-        self._palette.learn(survey.colours, x, y, _share(elapsed, settings.colour_memory))
+        self._palette.learn(survey.colours, x, y, newest_share(elapsed, settings.colour_memory))
         if measurement:
-            self._size.learn(*measurement, _share(_SIZE_EVERY * elapsed, settings.size_memory))
-        share = max(_share(elapsed, settings.usual_memory), 1 / (1 + self._lessons))
+            self._size.learn(*measurement, newest_share(_SIZE_EVERY * elapsed, settings.size_memory))
+        share = max(newest_share(elapsed, settings.usual_memory), 1 / (1 + self._lessons))
         self._usual_peak = max(self._usual_peak * (1 + (float(survey.strengths[peak]) - 1) * share), _LEAST_PEAK)
         self._usual_hue = max(self._usual_hue + (float(survey.hues[peak]) - self._usual_hue) * share, _LEAST_PEAK)
-
-
-def _share(elapsed: float, memory: float) -> float:
-    """The weight of the newest frame in a running mean over `memory` seconds."""
-    return 1 - math.exp(-elapsed / memory)

@@ -1,4 +1,4 @@
-"""Covariance tracking (Porikli, Tuzel and Meer, 2006) on a grid of parts, with scale."""
+"""Search coarsely, centre, resize, and judge the match by its lead over the surroundings."""
 
 import math
 from collections.abc import Iterable
@@ -14,7 +14,8 @@ from lockon.frame import Frame, FrameLike, as_frame
 from lockon.result import Result
 from lockon.settings import check_numbers
 from lockon.trackers.base import HOLD, TRUST, Match, Tracker
-from lockon.trackers.part_covariances import CELL, PartGrid, PartModel, as_grey, is_grey, part_covariances
+from lockon.trackers.covariance.parts import CELL, PartGrid, PartModel, as_grey, is_grey, part_covariances
+from lockon.trackers.fading import newest_share
 
 _COARSE_STRIDE = CELL // 2  # resampled pixels; half a part cannot step over the target
 # Bounds on the target's usual lead, as a share of its surroundings' distance. A spell of perfect matches must not make
@@ -93,7 +94,7 @@ class CovarianceTracker(Tracker):
         window = self._grid.window(frame, match.box, self._in_place)
         model = self._model_for(window)
         levels = self._levels(frame, match.box, model)
-        gain = 1 - math.exp(-self.settings.learn_every / self.settings.level_memory)
+        gain = newest_share(self.settings.learn_every, self.settings.level_memory)
         model.usual = levels if model.usual is None else model.usual + gain * (levels - model.usual)
         model.add(window, self._in_place, self.settings.first_share)
         self._night_model = None if model is self._model else model

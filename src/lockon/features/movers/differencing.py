@@ -1,8 +1,7 @@
-"""What moves by itself: differences from recent frames, once the camera's motion and exposure are removed."""
+"""Differences from recent frames, once the camera's motion and exposure are removed."""
 
 from collections import deque
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,15 +9,20 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box
 from lockon.features.camera_motion import to_indices
-from lockon.features.overlay import Overlay
-from lockon.features.silhouettes import silhouettes
+from lockon.features.movers.movement import Movement
+from lockon.features.movers.overlay import Overlay
+from lockon.features.movers.silhouettes import silhouettes
 from lockon.frame import Frame
 from lockon.jit import kernel
 from lockon.settings import check_numbers
 
 _UNANIMOUS = 3  # a moving pixel differs from all references if there are this few, and else from all but one
 _CELL = 15  # pixels over which clutter is averaged
-_STRAY = 0.03  # share of a mover's pixels on each side that may be specks or a trail
+_NEIGHBOURHOOD = 5  # cells across the median of clutter, so that a mover fills less than half of it
+_GAIN_STRIDE = 5  # pixels between the samples of exposure
+_GAIN_STEPS = 128  # histogram bins for a ratio of 1, so that 256 of them reach a doubling
+_GAIN_FLOOR = 4.0  # grey levels added to both sides of a ratio, which steadies it in the dark
+DUE = 0.9  # share of a spacing after which the next sample is taken, so that jitter in the times does not skip a frame
 
 
 @dataclass(frozen=True)
@@ -40,49 +44,6 @@ class MoverSettings:
 
     def __post_init__(self) -> None:
         check_numbers(self, positive="references")
-
-
-@dataclass(frozen=True)
-class Movement:
-    """One frame's evidence, on a reduced copy of it."""
-
-    picture: Array
-    mask: Array
-    """1 where something moves, else 0."""
-    scale: float
-    """Pixels of the picture for each pixel of the frame."""
-    motion: Array
-    """The camera's 3×3 transform since the previous frame, in pixels of the picture."""
-    min_area: int
-
-    @cached_property
-    def blobs(self) -> tuple[Array, Array, Array]:
-        """Moving regions: a label image (0 is still, region i is i + 1), their (n, 4) boxes and their areas."""
-        joined = cv2.morphologyEx(self.mask, cv2.MORPH_CLOSE, np.ones((5, 3), np.uint8))
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(joined)
-        kept = stats[:, 4] >= self.min_area
-        kept[0] = False
-        renumbered = (np.cumsum(kept) * kept).astype(np.int32)
-        return renumbered.take(np.asarray(labels, np.int32)), stats[kept, :4].astype(float), stats[kept, 4]
-
-    def outline(self, blobs: list[int]) -> Box:
-        """The box around some blobs, less the stray pixels on each side."""
-        labels, boxes, _ = self.blobs
-        left, top = boxes[blobs, :2].min(axis=0).astype(int)
-        right, bottom = (boxes[blobs, :2] + boxes[blobs, 2:]).max(axis=0).astype(int)
-        wanted = np.zeros(len(boxes) + 1, bool)
-        wanted[np.add(blobs, 1)] = True
-        marked = wanted.take(labels[top:bottom, left:right])
-        (x, w), (y, h) = _span(marked.sum(axis=0)), _span(marked.sum(axis=1))
-        return Box(float(left + x), float(top + y), w, h)
-
-
-def _span(counts: Array) -> tuple[float, float]:
-    """The start and length of the middle of a profile, stretched by what was trimmed."""
-    totals = np.concatenate([[0], np.cumsum(counts)])
-    start, end = np.interp((_STRAY * totals[-1], (1 - _STRAY) * totals[-1]), totals, np.arange(len(totals)))
-    margin = 2 * _STRAY * (end - start) + 1
-    return float(start - margin), float(end - start + 2 * margin)
 
 
 @dataclass
@@ -120,7 +81,7 @@ class Movers:
             if not self._references:
                 empty = self._background.patch(self._background.bounds, picture.shape[1], picture.shape[0])
                 self._references.append(_Reference(empty, np.eye(3)))
-        elif not self._references or self._references[-1].age > 0.9 * self._settings.spacing:
+        elif not self._references or self._references[-1].age > DUE * self._settings.spacing:
             self._newest = _Reference(picture.copy(), np.eye(3))
 
     def look(self, frame: Frame) -> Movement:
@@ -193,22 +154,23 @@ def _clutter(difference: Array) -> Array:
     cells = cv2.resize(
         difference * np.float32(1), (max(width // _CELL, 1), max(height // _CELL, 1)), interpolation=cv2.INTER_AREA
     )
-    return cv2.resize(cv2.medianBlur(cells, 5), (width, height))
+    return cv2.resize(cv2.medianBlur(cells, _NEIGHBOURHOOD), (width, height))
 
 
 @kernel
 def _exposure_gain(past: Array, present: Array) -> float:
     """The median ratio of brightness now to brightness then, over a sparse lattice, from a histogram of ratios."""
-    steps, counts = 128, np.zeros(256, np.int64)
-    for y in range(0, past.shape[0], 5):
-        for x in range(0, past.shape[1], 5):
+    counts = np.zeros(256, np.int64)
+    for y in range(0, past.shape[0], _GAIN_STRIDE):
+        for x in range(0, past.shape[1], _GAIN_STRIDE):
             if past[y, x, 3] == 255:
-                counts[min(int(steps * (present[y, x, 1] + 4.0) / (past[y, x, 1] + 4.0) + 0.5), 255)] += 1
+                now, then = present[y, x, 1] + _GAIN_FLOOR, past[y, x, 1] + _GAIN_FLOOR
+                counts[min(int(_GAIN_STEPS * now / then + 0.5), 255)] += 1
     below, half = 0, counts.sum() / 2
     for ratio in range(256):
         below += counts[ratio]
         if below > half:
-            return ratio / steps
+            return ratio / _GAIN_STEPS
     return 1.0
 
 
