@@ -11,6 +11,9 @@ _GRID = (10, 8)  # one point in each cell, so that a mover or a caption can neve
 _MARGIN = 4  # pixels at the border where no corner is taken
 _MIN_CORNER = 40.0  # least eigenvalue of a block's squared differences; about that of sensor noise
 _MIN_POINTS = 8
+_FLOW_WINDOW = (8, 8)  # reduced pixels matched around a corner
+_FLOW_LEVELS = 3  # halvings, so that a fast pan still falls within the window
+_FLOW_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)  # after 8 steps, or one of 0.03 pixels
 _TOLERANCE = 0.6  # reduced pixels by which a point may miss the model and still count as background
 _MAX_ZOOM = 1.25  # per frame; more is a failed fit
 
@@ -62,9 +65,9 @@ def _measure(previous: Array, grey: Array, guess: _Step) -> _Step:
         grey,
         points.view(np.float32).reshape(-1, 2),
         (guess[0] * points + guess[1]).view(np.float32).reshape(-1, 2),
-        winSize=(8, 8),
-        maxLevel=3,
-        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
+        winSize=_FLOW_WINDOW,
+        maxLevel=_FLOW_LEVELS,
+        criteria=_FLOW_STOP,
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW | cv2.OPTFLOW_LK_GET_MIN_EIGENVALS,
     )
     kept = found.ravel() > 0

@@ -14,6 +14,7 @@ from lockon.jit import kernel
 _NORMALISATION_WINDOW = 31  # pixels over which energy is averaged
 _RELATIVE_FLOOR = 0.01  # of the largest such mean, so that quiet regions are not amplified into edges
 _NOISE_ENERGY = 4.0  # the same in absolute terms, for flat pictures: noise of about 1.4 grey levels
+_SATURATED = 4.97  # where the continued fraction for tanh reaches 1, beyond which it would overshoot
 _LANES = 8  # runs are whole vectors
 _RUN = 128  # pixels filtered at once: they stay in cache, and the product is too small for BLAS to split
 
@@ -127,7 +128,7 @@ def _saturate(energies: Array, gains: Array, level: np.float32) -> None:
     single = np.float32
     for plane in energies:
         for i in range(len(gains)):
-            x = np.minimum(plane[i] * gains[i], single(4.97))
+            x = np.minimum(plane[i] * gains[i], single(_SATURATED))
             s = x * x
             above = x * (single(135135) + s * (single(17325) + s * (single(378) + s)))
             plane[i] = level * above / (single(135135) + s * (single(62370) + s * (single(3150) + s * single(28))))

@@ -47,6 +47,7 @@ WEIGHTS = Cues(
 _NOBODY = -1.35  # the log odds that none of them is meant
 _SPECK = 200  # moving pixels at which size is half way to no longer mattering
 _CLEAR_FOLLOW = 0.25  # share of the picture's side over which a follow becomes unmistakable
+_UNCUT = 0.999  # share of a box that is clear of the border when all of it is, rounding aside
 
 
 def cues(contender: Contender, width: int, height: int) -> Cues:
@@ -63,7 +64,7 @@ def cues(contender: Contender, width: int, height: int) -> Cues:
         intent=math.tanh(followed / _CLEAR_FOLLOW),
         travel=gone - passed * (1 - gone),
         off_centre=(2 * x / width - 1) ** 2 + (2 * y / height - 1) ** 2,
-        at_edge=float(box.shifted(-1, -1).share_inside(width - 2, height - 2) < 0.999),
+        at_edge=float(box.shifted(-1, -1).share_inside(width - 2, height - 2) < _UNCUT),
     )
 
 

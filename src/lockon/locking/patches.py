@@ -15,6 +15,7 @@ Size = tuple[int, int]
 
 STRIDE = 6  # pixels of the reduced picture between patch centres
 _MIN_SIDE = 4  # a smaller patch has too few pixels for a 7×7 covariance
+_MARKED = 64  # of 255: a cell counts as marked when a quarter of it is
 _RIDGE = 1.0  # about the variance of sensor noise, whose logarithm would otherwise swamp the descriptor of a flat patch
 
 
@@ -39,8 +40,8 @@ class PatchLattice:
         return np.asarray((sums[y + h, x + w] - sums[y, x + w] - sums[y + h, x] + sums[y, x]) / (w * h))
 
     def centred_on(self, mask: Array) -> Array:
-        """Whether the mask marks anything in each patch's own cell of the lattice."""
-        marked = cv2.resize(mask * np.uint8(255), self.shape[::-1], interpolation=cv2.INTER_AREA).ravel() > 64
+        """Whether the mask marks a fair part of each patch's own cell of the lattice."""
+        marked = cv2.resize(mask * np.uint8(255), self.shape[::-1], interpolation=cv2.INTER_AREA).ravel() > _MARKED
         return np.tile(marked, len(self.boxes) // marked.size)
 
     def centred_in(self, box: Box) -> Array:

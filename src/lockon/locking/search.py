@@ -16,16 +16,17 @@ from lockon.result import Candidate
 from lockon.settings import check_numbers
 
 _PART_SIZES = ((10, 12),)  # reduced pixels: patches see parts, so that one size serves targets of any size
-_BAG_SIZE = 40
+_BAG_SIZE = 40  # patches
+_BACKGROUND_BAG_SIZE = 160  # more, since the background is more varied than any mover
 _FIT_SPACING = 0.2  # seconds between a mover's bags
 _FITS_PER_FRAME = 2
 _AROUND = 1.3  # a box grown by this takes in the mover's stray limbs
 _SWING = (0.9, 0.98)  # a box grows fast and shrinks slowly, so swinging limbs leave it larger than the body by this
 _LOOK_AHEAD = 0.1  # seconds
 _SOLID = 0.15  # share of its box that must move; less is a sprawl of scraps
-_INSIDE = 0.8
+_INSIDE = 0.8  # share of its box that must be about to stay in the picture
 _LINGERING = 3.0  # seconds after which one who stays at the border is taken as they are
-_WORTH_SHOWING = 0.03
+_WORTH_SHOWING = 0.03  # the least probability of a candidate that is reported
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ class Search:
             contender.appearance.learn(
                 lattice.bag(moving & lattice.centred_in(contender.box), _BAG_SIZE),
                 lattice.bag(moving & ~near, _BAG_SIZE),
-                lattice.bag(still & ~near, 4 * _BAG_SIZE),
+                lattice.bag(still & ~near, _BACKGROUND_BAG_SIZE),
             )
             contender.since_fit = 0.0
 

@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cv2
-
 from lockon.arrays import Array
 from lockon.frame import Frame
 from lockon.media.drawing import draw_candidate, heat_map, thresholded_region
+from lockon.media.images import write_png
 from lockon.media.outputs import writing
 from lockon.result import Candidate, Result
 
@@ -52,7 +51,7 @@ class FigureWriter:
         for target in result.candidates:
             for kind, picture in _figures(frame, target):
                 paths.append(self._folder / f"target{target.id}-frame{result.frame:06d}-{kind}.png")
-                paths[-1].write_bytes(cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes())
+                write_png(paths[-1], picture)
         return paths
 
 

@@ -46,6 +46,10 @@ def to_bytes(pixels: Array, least_bits: int = 8) -> Array:
     return np.asarray(pixels >> (max(used_bits(pixels), least_bits) - 8), np.uint8)
 
 
+def write_png(path: Path, rgb: Array) -> None:
+    path.write_bytes(cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes())
+
+
 def list_images(folder: Path) -> list[Path]:
     """The visible images of a folder in natural order, so that `2.jpg` comes before `10.jpg`."""
     images = [path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "."]

@@ -22,6 +22,7 @@ _DELAY_MEMORY = 20.0  # seconds of movement; long, since only changes of speed s
 _LEAST_MOVEMENT = 0.35  # seconds for which an axis must be seen to move before its gain is believed
 _END_STOP = 0.5  # seconds of standing still, when movement is due, that show the end of the range
 _LEAST_FIT = 0.7  # share of that movement's energy which the commands must explain
+_LEAST_MISFIT = 0.001  # keeps the vote of an axis that fits perfectly finite
 
 
 def view_travel(motion: Array, size: tuple[int, int]) -> Array:
@@ -118,7 +119,7 @@ class Calibration:
         commands, common, rates = self._lasting
         explained = common**2 / np.maximum((commands + self._early) * rates, 1e-18)
         # Each axis votes by the logarithm of its misfit, so that one that is disturbed cannot outvote a clean one.
-        votes = np.log(1.001 - explained) @ np.minimum(self._moved_for, _DELAY_MEMORY)
+        votes = np.log(1 + _LEAST_MISFIT - explained) @ np.minimum(self._moved_for, _DELAY_MEMORY)
         lag, delay = self._best = divmod(int(votes.argmin()), len(_DELAYS))
         self.delay = float(_DELAYS[delay] + _LAGS[lag, 0, 0])
         commands, common, rates = self._recent[:, lag, delay]

@@ -17,6 +17,7 @@ from lockon.settings import check_numbers
 _FIRST_PULSES = (0.04, 0.04, 0.06)  # pan and tilt are gentle enough for a camera at full zoom
 _JUMP = 1.0  # sides of the box in one frame; further is the target found elsewhere, and says nothing of its speed
 _LEAST_COMMAND = 0.001  # less is sent as 0, so that a camera at rest gets a Stop
+_ARRIVED = 1.5  # dead zones from the middle at which a point is centred: steering fades out before it gets nearer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,7 +130,7 @@ class Controller:
         if self._point is not None:
             self._point = self._point.carried(motion)
             self._centring_for += elapsed
-            arrived = np.abs(_off_centre(self._point, size)).max() < 1.5 * self.settings.dead_zone
+            arrived = np.abs(_off_centre(self._point, size)).max() < _ARRIVED * self.settings.dead_zone
             if arrived or self._centring_for > self.settings.centring_time:
                 self._point = None
 

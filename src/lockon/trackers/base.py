@@ -23,6 +23,7 @@ _DOUBTFUL_REACH = 0.5  # box sides; a weak match further off is clutter that sta
 _LOOK_AHEAD = 0.1  # seconds
 _WHOLE = 0.85  # share of the box that must be in the picture for it to be learned from
 _MIN_INSIDE = 0.3  # share of the box that must be in the picture
+_LARGEST = 1.5  # a box's width and height, over the frame's
 
 
 class Match(NamedTuple):
@@ -162,5 +163,5 @@ def _leaving(box: Box, velocity: tuple[float, float], frame: Frame) -> bool:
 
 def _plausible(box: Box, frame: Frame) -> Box:
     """`box` no thinner than can be tracked and not much larger than the frame."""
-    width, height = min(box.w, 1.5 * frame.width), min(box.h, 1.5 * frame.height)
+    width, height = min(box.w, _LARGEST * frame.width), min(box.h, _LARGEST * frame.height)
     return Box.around(*box.centre, max(width, MIN_SIDE), max(height, MIN_SIDE))

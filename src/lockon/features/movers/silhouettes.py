@@ -52,6 +52,7 @@ def _stirring_objects(mask: Array, picture: Array) -> Array:
 
 @kernel
 def _colour_bins(picture: Array) -> Array:
+    """The top three bits of each channel. A kernel that takes the depth as an argument is much slower."""
     flat = picture.ravel()
     bins = np.empty(flat.size // 3, np.uint16)
     for i in range(bins.size):

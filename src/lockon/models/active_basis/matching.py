@@ -15,6 +15,8 @@ from lockon.features.gabor import Dictionary
 from lockon.jit import kernel
 from lockon.result import Sketch
 
+_BAR = 0.6  # the length of the bar drawn for an element, as a share of its kernel's side
+
 
 @dataclass(frozen=True)
 class Perturbation:
@@ -76,7 +78,7 @@ def trace(
 def sketch_of(elements: Array, strengths: Array, dictionary: Dictionary, shape: tuple[int, int], box: Box) -> Sketch:
     """A bar along each element, with the lattice stretched over `box`. Brightness is the root of the response."""
     angles = dictionary.angles[elements[:, 0]]
-    reach = 0.6 * dictionary.half * np.column_stack([np.cos(angles), -np.sin(angles)])
+    reach = _BAR * dictionary.half * np.column_stack([np.cos(angles), -np.sin(angles)])
     centres, step = elements[:, [2, 1]] + 0.5, (box.w / shape[1], box.h / shape[0])
     ends = ((centres + side * reach) * step + (box.x, box.y) for side in (-1, 1))
     return Sketch(np.column_stack([*ends, np.sqrt(np.clip(strengths / dictionary.saturation, 0, 1))]))

@@ -14,6 +14,7 @@ from lockon.models.active_basis.matching import Perturbation, moves, pool
 from lockon.settings import check_numbers
 
 _NOTHING = 0.05  # mean response below which no edge is left to sketch
+_UNCHANGED = 0.9999  # share of its stored score at which an element is still the best, rounding aside
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def _pursue(
             for m in range(count):
                 best[m] = max(best[m], values[m])
         total = best.sum()
-        if total >= 0.9999 * tree[1]:
+        if total >= _UNCHANGED * tree[1]:
             elements[chosen, 0], elements[chosen, 1], elements[chosen, 2] = k, row, column
             means[chosen] = total / count
             for m in range(count):
