@@ -3,7 +3,6 @@
 python benchmarks/batch.py
 """
 
-import argparse
 import os
 import shutil
 import subprocess
@@ -11,6 +10,8 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from harness import parser_for
 
 from lockon.media.scene import Scene
 from lockon.media.video_writer import open_video
@@ -30,7 +31,7 @@ def rows(out):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("--videos", type=int, default=12, help="copies of a generated 8-second clip")
     count = parser.parse_args().videos
     cores = sorted(os.sched_getaffinity(0))[:2]

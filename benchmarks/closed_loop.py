@@ -6,13 +6,13 @@ The folder holds vtest.avi and gt.txt (MOTChallenge). Every walker's path is cut
 moment the operator lets go, and each measure leaves out those in which no pose within range could meet it.
 """
 
-import argparse
 from collections import Counter, deque
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
+from harness import parser_for
 
 from lockon import Session
 from lockon.box import Box, iou
@@ -171,7 +171,7 @@ def save_sheet(path: Path, outcomes: list[Outcome]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--delays", type=float, nargs="+", default=[0.1, 0.3, 0.8], help="seconds")
     parser.add_argument("--true-boxes", action="store_true", help="steer by the truth, to judge the controller alone")

@@ -6,16 +6,12 @@ Time is CPU time on one thread. Memory is the growth of the resident size, on Li
 is passed.
 """
 
-import argparse
-import gc
-import os
 import sys
-import time
 from collections.abc import Iterator
 from itertools import cycle, islice
-from pathlib import Path
 
 import numpy as np
+from harness import parser_for, resident_mb, timed
 
 import lockon
 from lockon.box import Box
@@ -27,17 +23,6 @@ WARM_UP = 100  # updates in which compiled code loads and the model's memory fil
 MOST_GROWTH = 20  # MB
 MOST_SLOWING = 1.5  # well above the noise in a median of a hundred times
 MOST_COST_OF_SIZE = 2
-
-
-def resident_mb() -> float:
-    gc.collect()
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
-
-
-def seconds(tracker: Tracker, pixels: np.ndarray) -> float:
-    began = time.thread_time()
-    tracker.update(pixels)
-    return time.thread_time() - began
 
 
 def there_and_back(scene: Scene) -> tuple[Iterator[np.ndarray], Box]:
@@ -69,7 +54,7 @@ def long_run(name: str, updates: int) -> Iterator[tuple[str, float, float]]:
 def black_frames(name: str) -> Iterator[tuple[str, float, float]]:
     tracker, _, first, _ = warmed_up(name)
     black, before = np.zeros_like(first), resident_mb()
-    times = [seconds(tracker, black) for _ in range(1000)]
+    times = [timed(tracker.update, black)[1] for _ in range(1000)]
     slowing = np.median(times[-100:]) / np.median(times[:100])
     yield "time of the last 100 of 1000 black frames over the first 100", slowing, MOST_SLOWING
     yield "MB added by them", resident_mb() - before, MOST_GROWTH
@@ -84,13 +69,13 @@ def box_sizes(name: str) -> Iterator[tuple[str, float, float]]:
         tracker = lockon.create_tracker(name)
         tracker.init(next(frames), box)
         runs.append((tracker, frames))
-    times = [[seconds(tracker, next(frames)) for tracker, frames in runs] for _ in range(200)]
+    times = [[timed(tracker.update, next(frames))[1] for tracker, frames in runs] for _ in range(200)]
     small, large = 1e3 * np.percentile(times, 95, axis=0)
     yield f"95th percentile, 800 px box ({large:.1f} ms) over 40 px ({small:.1f} ms)", large / small, MOST_COST_OF_SIZE
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--tracker", default=",".join(TRACKER_NAMES), metavar="A,B")
     parser.add_argument("--updates", type=int, default=10_000, metavar="N", help="with an init for every 20")
     options = parser.parse_args()

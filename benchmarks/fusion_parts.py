@@ -3,11 +3,11 @@
 python benchmarks/fusion_parts.py DATA/sequences DATA/follow --frames 200
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
 from clips import Clip, list_clips, load_scorer
+from harness import boxes_of, parser_for
 
 import lockon
 from lockon.features.camera_motion import CameraMotion
@@ -30,13 +30,13 @@ def run_clip(clip: Clip, limit: int | None) -> list[float]:
     for frame in clip.frames(limit):
         motion = camera.update(frame)
         results = [each.update(frame, motion=motion) if boxes else each.init(frame, truth[0]) for each in trackers]
-        boxes.append([result.box or [np.nan] * 4 for result in results])
+        boxes.append(boxes_of(results))
     scorer = load_scorer(clip.folder.parent)
     return [scorer.track_scores(track, truth)["auc"] for track in np.swapaxes(boxes, 0, 1)]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("sets", type=Path, nargs="+", metavar="DATA/SET")
     parser.add_argument("--frames", type=int, metavar="N", help="only the first N frames of each clip")
     options = parser.parse_args()

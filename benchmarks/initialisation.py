@@ -7,17 +7,16 @@ given boxes, so it has had less time to drift. Two more runs remove that advanta
 frame of the lock, or on the five frames up to it.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
 from clips import Clip, list_clips, load_scorer
+from harness import NO_BOX, boxes_of, names, parser_for
 
 import lockon
 from lockon.trackers.covariance import CovarianceTracker
 
 VIEWS = 5
-NO_BOX = (np.nan,) * 4
 AUTOMATIC = "automatic lock"
 FROM_THE_START = ("one box, first frame", "mean of the first five", AUTOMATIC)
 
@@ -37,7 +36,7 @@ def from_given_boxes(frames: list, truth: np.ndarray, last: int, count: int) -> 
 def run_clip(clip: Clip) -> tuple[dict[str, np.ndarray], int | None]:
     """Each start's boxes, and the frame of the lock."""
     frames, truth, session = list(clip.frames()), clip.truth(), lockon.Session(tracker="covariance")
-    automatic = np.array([session.update(frame).box or NO_BOX for frame in frames])
+    automatic = boxes_of(map(session.update, frames))
     starts = from_given_boxes(frames, truth, 0, 1), from_given_boxes(frames, truth, VIEWS - 1, VIEWS), automatic
     runs = dict(zip(FROM_THE_START, starts, strict=True))
     locked = np.flatnonzero(np.isfinite(automatic[:, 0]))
@@ -59,9 +58,9 @@ def report(title: str, scored: list[dict[str, dict]]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("set", type=Path, metavar="DATA/SET")
-    parser.add_argument("--clips", type=lambda text: text.split(","), metavar="A,B", help="only these clips")
+    parser.add_argument("--clips", type=names, metavar="A,B", help="only these clips")
     options = parser.parse_args()
     lockon.set_threads(1)
     scorer = load_scorer(options.set)

@@ -4,14 +4,14 @@ python benchmarks/kth.py DATA/kth --out kth.png            # from a box, with th
 python benchmarks/kth.py DATA/kth --out kth.png --lock     # with no box, and the default tracker
 """
 
-import argparse
 from pathlib import Path
 
-import cv2
 import numpy as np
+from harness import parser_for
 
 import lockon
 from lockon.media.drawing import Annotator
+from lockon.media.images import write_png
 from lockon.media.source import open_source
 
 # Each video's first frame, first box and the number of frames shown; model-labelled.
@@ -39,13 +39,13 @@ def contact_row(video: Path, lock: bool) -> np.ndarray:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("set", type=Path, metavar="DATA/kth")
-    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--out", type=Path, metavar="FILE.png", required=True)
     parser.add_argument("--lock", action="store_true")
     options = parser.parse_args()
     sheet = np.vstack([contact_row(video, options.lock) for video in sorted(options.set.glob("*.avi"))])
-    cv2.imwrite(str(options.out), cv2.cvtColor(sheet, cv2.COLOR_RGB2BGR))
+    write_png(options.out, sheet)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 python benchmarks/live.py [--minutes 5]
 """
 
-import argparse
 import shutil
 import sys
 import threading
@@ -12,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from harness import parser_for
 
 from lockon import Session
 from lockon.media.source import open_source
@@ -88,7 +88,7 @@ def time_to_resume(results, go_down, come_back, outage) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("--minutes", type=float, default=5, help="length of the steady run")
     minutes = parser.parse_args().minutes
     mediamtx = shutil.which("mediamtx") or sys.exit("mediamtx is not on the PATH; .ci/run shows how to install it")

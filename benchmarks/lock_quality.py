@@ -5,7 +5,6 @@
 Each variant is a copy of the set, truth included, made in a scratch folder and scored like the original.
 """
 
-import argparse
 import json
 import shutil
 import tempfile
@@ -14,7 +13,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from clips import Clip, list_clips, load_scorer
-from tracking import figures
+from harness import boxes_of, figures, parser_for
 
 import lockon
 from lockon.frame import Frame
@@ -53,10 +52,6 @@ def copied_frames(clip: Clip, scale: float, grey: bool, every: int):
             yield Frame(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if grey else pixels, time=frame.time)
 
 
-def boxes_of(results) -> np.ndarray:
-    return np.array([result.box or [np.nan] * 4 for result in results])
-
-
 def compare_starts(clip: Clip, locked: np.ndarray, scorer) -> tuple[float, float]:
     """The AUC from the lock's frame on: starting from the lock, and from the true box."""
     start, truth = np.flatnonzero(~np.isnan(locked[:, 0]))[0], clip.truth()
@@ -65,7 +60,7 @@ def compare_starts(clip: Clip, locked: np.ndarray, scorer) -> tuple[float, float
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("set", type=Path, metavar="DATA/follow")
     options = parser.parse_args()
     lockon.set_threads(1)

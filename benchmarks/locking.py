@@ -7,14 +7,13 @@ Time is the CPU time of `Session.update` on one thread while searching. `--csrt`
 
 import argparse
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from clips import HALVES, Clip, list_clips, load_scorer
+from harness import figures, names, parser_for, speed, timed
 from opencv_trackers import Peer
-from tracking import figures, speed
 
 import lockon
 from lockon.evaluation.runs import WARM_UP
@@ -49,9 +48,7 @@ def run_clip(clip: Clip, rule: str, out: Path, with_csrt: bool) -> tuple[list, l
     ours, theirs, csrt = [], [], None
     with open_rows(out / f"{clip.name}.csv") as rows:
         for frame in clip.frames():
-            began = time.thread_time()
-            result = session.update(frame)
-            spent = time.thread_time() - began
+            result, spent = timed(session.update, frame)
             rows.write(result)
             if result.state == "searching":
                 ours.append(spent)
@@ -78,8 +75,7 @@ def benchmark(rule: str, clips: list[Clip], out: Path, options: argparse.Namespa
 
 
 def main() -> None:
-    names = partial(str.split, sep=",")
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("set", type=Path, metavar="DATA/SET")
     parser.add_argument("--rule", type=names, default=["default"], metavar="A,B", help=", ".join(RULES))
     parser.add_argument("--half", choices=HALVES, help="only this half of the clips")

@@ -3,12 +3,12 @@
 python benchmarks/log_covariance.py VIDEO
 """
 
-import argparse
 import time
 
 import av
 import cv2
 import numpy as np
+from harness import parser_for
 
 from lockon.features.covariance import RIDGE, describe_patches, log_covariance
 from lockon.threads import available_cores, set_threads
@@ -94,7 +94,7 @@ def report_speed(rgb):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("video", help="its first frame is resized to 640x480")
     parser.add_argument("--only", choices=["accuracy", "speed"])
     arguments = parser.parse_args()

@@ -3,10 +3,10 @@
 python benchmarks/musk.py DATA/musk
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
+from harness import parser_for
 from sklearn.model_selection import StratifiedKFold, cross_validate
 
 import lockon
@@ -32,7 +32,7 @@ def benchmark(estimator: lockon.SoftmaxMIL, bags: list[np.ndarray], labels: np.n
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("folder", type=Path, metavar="DATA/musk")
     parser.add_argument("--splits", type=int, default=20, metavar="N", help="different ten-fold splits")
     options = parser.parse_args()

@@ -4,6 +4,7 @@ import time
 
 import cv2
 import numpy as np
+from harness import timed
 
 import lockon
 from lockon.frame import Frame
@@ -22,8 +23,7 @@ class Ours:
         self._session.select(box)
 
     def timed_update(self, frame: Frame) -> tuple[lockon.Result, float]:
-        began = time.thread_time()
-        return self._session.update(frame), time.thread_time() - began
+        return timed(self._session.update, frame)
 
 
 class Peer:

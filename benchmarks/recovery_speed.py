@@ -5,32 +5,32 @@
 Needs opencv-contrib. CSRT is timed on the opening frames of each clip, while it still has the target.
 """
 
-import argparse
-import time
 from collections import defaultdict
 from pathlib import Path
 
 import cv2
 import numpy as np
 from clips import list_clips
+from harness import parser_for, timed
 
 import lockon
 
 CSRT_FRAMES = 8
 
 
-def timed(call, times: list):
+def logged(call, times: list):
+    """`call`, made to add its CPU time to `times`."""
+
     def wrapped(*arguments, **options):
-        began = time.thread_time()
-        result = call(*arguments, **options)
-        times.append(time.thread_time() - began)
+        result, seconds = timed(call, *arguments, **options)
+        times.append(seconds)
         return result
 
     return wrapped
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("set", type=Path, metavar="DATA/SET")
     clips = [clip for clip in list_clips(parser.parse_args().set) if clip.has_truth]
     lockon.set_threads(1)
@@ -38,13 +38,13 @@ def main() -> None:
         times = defaultdict(list)
         for clip in chosen:
             box, tracker, csrt = clip.truth()[0], lockon.create_tracker(), cv2.TrackerCSRT.create()
-            tracker.update = timed(tracker.update, times["tracker"])
+            tracker.update = logged(tracker.update, times["tracker"])
             session = lockon.Session(tracker=tracker)
-            session._camera.update = timed(session._camera.update, times["camera"])
+            session._camera.update = logged(session._camera.update, times["camera"])
             session.select(box)
             state = None
             for frame in clip.frames():
-                before, state = state, timed(session.update, times["session"])(frame).state
+                before, state = state, logged(session.update, times["session"])(frame).state
                 if before == "lost":
                     times["lost"].append(times["session"][-1])
                 elif before == "tracking":
@@ -52,7 +52,7 @@ def main() -> None:
                 if frame.index == 0:
                     csrt.init(frame.rgb, tuple(round(value) for value in box))
                 elif frame.index <= CSRT_FRAMES:
-                    timed(csrt.update, times["csrt"])(frame.rgb)
+                    logged(csrt.update, times["csrt"])(frame.rgb)
     lost, csrt, added = (1e3 * np.mean(times[name]) for name in ("lost", "csrt", "added"))
     print(f"lost {lost:.2f} ms, CSRT {csrt:.2f} ms: {csrt / lost:.1f} times as fast")
     print(f"added while tracking: mean {added:.2f} ms, median {1e3 * np.median(times['added']):.2f} ms")

@@ -7,13 +7,13 @@ Each clip's target is tracked from its first box and saved. It is then sought in
   taken   of the clips that never show the person (by people.csv), those in which any box is reported
 """
 
-import argparse
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 from clips import HALVES, Clip, list_clips
+from harness import parser_for
 
 import lockon
 from lockon.box import iou
@@ -42,7 +42,7 @@ def people_in(clip: Clip) -> set[int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("set", type=Path, metavar="DATA/SET")
     parser.add_argument("--tracker", choices=TRACKER_NAMES, default=DEFAULT_TRACKER)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth pair without the person")

@@ -3,12 +3,12 @@
 python benchmarks/template.py DATA/pets [--walkers 9,15] [--examples 20,1] [--kernels linear,rbf] [--speed]
 """
 
-import argparse
 import time
 from pathlib import Path
 
 import cv2
 import numpy as np
+from harness import parser_for
 
 import lockon
 from lockon.box import iou
@@ -53,7 +53,7 @@ def report_speed(frame: np.ndarray, box: np.ndarray) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--walkers", default="9,15,19,11,12")
     parser.add_argument("--examples", default="20,1", help="numbers of frames to learn from")

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from clips import HALVES, Clip, list_clips, load_scorer
+from harness import figures, names, parser_for, speed
 from opencv_trackers import NEEDS_CONTRIB, follower, has_peers
 
 import lockon
@@ -36,20 +37,6 @@ def run_clip(clip: Clip, *, tracker: str, out: Path, frames: int | None, csrt_fr
             if index < csrt_frames:
                 theirs.append(csrt.timed_update(frame)[1])
     return ours[WARM_UP:], theirs[WARM_UP:]
-
-
-def speed(times: list[tuple[list, list]]) -> str:
-    text = f"{1e3 * np.mean([t for ours, _ in times for t in ours]):.2f} ms per update"
-    pairs = [pair for ours, theirs in times for pair in zip(ours, theirs, strict=False)]
-    if pairs:
-        ours, theirs = 1e3 * np.mean(pairs, axis=0)
-        text += f"; on {len(pairs)} frames {ours:.2f} ms, CSRT {theirs:.2f} ms: {theirs / ours:.1f} times as fast"
-        text += f"; slowest update {1e3 * max(t for each, _ in times for t in each) / theirs:.2f} times CSRT's mean"
-    return text
-
-
-def figures(row: dict) -> str:
-    return "  ".join(f"{key} {value:.3f}" for key, value in row.items() if not np.isnan(value))
 
 
 def clip_scores(clip: Clip, out: Path, frames: int | None) -> dict:
@@ -82,8 +69,7 @@ def benchmark(tracker: str, clips: list[Clip], out: Path, options: argparse.Name
 
 def clip_parser(description: str, trackers: list[str]) -> argparse.ArgumentParser:
     """The options that choose clips and trackers."""
-    names = partial(str.split, sep=",")
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = parser_for(description)
     parser.add_argument("set", type=Path, metavar="DATA/SET")
     parser.add_argument("--tracker", type=names, default=trackers, metavar="A,B")
     parser.add_argument("--clips", type=names, metavar="A,B", help="only these clips")
