@@ -48,3 +48,23 @@ def test_a_folder_that_is_not_private_is_not_used(run_with_nowhere_to_cache, fol
         (tmp_path if flaw == "replaceable" else folder).chmod(0o777)
     assert "set NUMBA_CACHE_DIR" in run_with_nowhere_to_cache().stderr
     assert not any(folder.iterdir())
+
+
+TWO_KERNELS = """
+import sys
+from lockon.cli.report import show_log
+from lockon.jit import kernel
+
+show_log()
+double, square = kernel(lambda value: 2 * value), kernel(lambda value: value**2)
+print(square(double(3)), "numba.np.linalg" in sys.modules)
+"""
+
+
+def test_only_the_first_run_loads_the_compiler_and_it_says_so_once(tmp_path):
+    (tmp_path / "program.py").write_text(TWO_KERNELS)
+    command = [sys.executable, tmp_path / "program.py"]
+    first, second = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
+    assert first.stdout == "36 True\n"
+    assert [line.split()[:2] for line in first.stderr.splitlines()] == [["lockon:", "compiling"]]
+    assert (second.stdout, second.stderr) == ("36 False\n", "")

@@ -1,15 +1,20 @@
 """The one way that hot loops are compiled."""
 
+import logging
 import os
 import stat
 import tempfile
 import warnings
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.runtime import rtsys
+
+_log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,24 +22,48 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, except that loading machine code does not first load the compiler, and SciPy's BLAS with it."""
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            if (compiled := self._load_overload(sig, target_context)) is not None:
+                return compiled
+        _announce_compiling()
+        return None
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, cache on disk, and release the GIL.
 
     Numba's cache watches only the kernel's own file, so a kernel never uses a kernel or constant from another.
+    Nor does it use a set or a dictionary: their hash seeds come with the compiler, which a warm start never loads.
     """
-    compiled = partial(numba.njit, function, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    if not numba.config.DISABLE_JIT:
+        compiled._cache = _cache_for(function)
+    return cast(Function, compiled)
+
+
+def _cache_for(function: Callable[..., Any]) -> object:
     try:
-        return cast(Function, compiled(cache=True))
+        return _Cache(function)
     except RuntimeError:  # Numba can write neither beside the source nor in the home folder
         folder = _private_folder()
     if folder is None:
-        return cast(Function, compiled(cache=False))
+        return NullCache()
     # A kernel keeps the folder that it was declared with, so other users of Numba need not see ours.
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return cast(Function, compiled(cache=True))
+        return _Cache(function)
     finally:
         numba.config.CACHE_DIR = usual
+
+
+@cache
+def _announce_compiling() -> None:
+    _log.info("compiling the code that this run needs; later runs reuse it")
 
 
 @cache

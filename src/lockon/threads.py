@@ -10,6 +10,9 @@ from lockon.errors import UsageError
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+# Libraries read these as they load, and SciPy's BLAS loads only when a kernel first multiplies matrices.
+_LIMIT_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
 _limit: int | None = None
 
 
@@ -31,6 +34,7 @@ def set_threads(count: int | None) -> None:
         raise UsageError(f"the number of threads must be at least 1, not {count}")
     global _limit
     _limit = count
+    os.environ.update(dict.fromkeys(_LIMIT_VARIABLES, str(thread_count())))
     cv2.setNumThreads(thread_count())
     threadpool_limits(thread_count())
 

@@ -22,7 +22,7 @@ def run(capfd, short_clip, tmp_path, monkeypatch, restore_threads):
         with pytest.raises(SystemExit) as stopped:
             main(shlex.split(line))
         out, err = capfd.readouterr()
-        return stopped.value.code, out.splitlines(), err.splitlines()
+        return stopped.value.code, out.splitlines(), [line for line in err.splitlines() if "compiling" not in line]
 
     return run
 
@@ -147,7 +147,7 @@ def test_help_imports_nothing_heavy(arguments):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "lockon" in done.stdout
     assert "typer" in imported
-    assert not imported & {"numpy", "cv2", "av", "numba"}
+    assert not imported & {"numpy", "cv2", "av", "numba", "rich"}
 
 
 def test_a_misplaced_address_is_quoted_without_its_password(capsys):

@@ -101,4 +101,5 @@ def test_a_closed_pipe_ends_quietly(short_clip):
     os.close(reader)
     with os.fdopen(writer) as pipe:
         done = track(short_clip, stdout=pipe)
-    assert (done.returncode, done.stderr) == (1, "")
+    assert done.returncode == 1
+    assert all("compiling" in line for line in done.stderr.splitlines())

@@ -85,7 +85,7 @@ def test_sigterm_completes_the_recording(tmp_path):
     command = [sys.executable, "-m", "lockon", "serve", "demo", "--port=0", "--threads=1", "--recordings", tmp_path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            link = process.stderr.readline().split()[4]
+            link = next(line for line in process.stderr if "compiling" not in line).split()[4]
             assert link.startswith("http://127.0.0.1:")
             with connect(link.replace("http", "ws") + "socket", proxy=None, max_queue=None) as socket:
                 next_shot(socket)
@@ -93,7 +93,7 @@ def test_sigterm_completes_the_recording(tmp_path):
                 next_with(socket, "recording")
                 process.send_signal(signal.SIGTERM)
                 assert process.wait(60) == 0
-            assert process.stderr.read() == ""
+            assert all("compiling" in line for line in process.stderr)
         finally:
             process.kill()
     assert sorted(path.suffix for path in tmp_path.iterdir() if "partial" not in path.name) == [".csv", ".mp4"]

@@ -1,6 +1,5 @@
 """The `lockon` command. Each subcommand imports its work when it runs, so that `--help` is instant."""
 
-import logging
 import os
 import signal
 import sys
@@ -12,18 +11,19 @@ from lockon.cli.batch import batch
 from lockon.cli.demo import demo
 from lockon.cli.eval import evaluate
 from lockon.cli.localize import localize
-from lockon.cli.report import WarningHandler, say
+from lockon.cli.report import say, show_log
 from lockon.cli.serve import serve
 from lockon.cli.stopping import handling
 from lockon.cli.template import template
 from lockon.cli.track import track
 from lockon.errors import LockonError, UsageError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+# Help is plain text: loading Rich would take longer than all the rest.
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (demo, track, localize, batch, serve):
-    app.command()(command)
+    app.command(short_help=command.__doc__)(command)  # in full, where Typer would cut it short
 app.command("eval")(evaluate)
-app.add_typer(template, name="template")
+app.add_typer(template, name="template", short_help=template.info.help)
 
 
 def _show_version(asked: bool) -> None:
@@ -45,7 +45,7 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 on success, 2 for a wrong call and 1 for any other failure."""
-    logging.getLogger("lockon").handlers = [WarningHandler()]
+    show_log()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with handling(signal.SIGTERM, signal.default_int_handler):

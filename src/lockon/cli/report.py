@@ -18,9 +18,16 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-class WarningHandler(logging.Handler):
+class _LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"lockon: warning: {record.getMessage()}")
+        kind = "warning: " if record.levelno >= logging.WARNING else ""
+        say(f"lockon: {kind}{record.getMessage()}")
+
+
+def show_log() -> None:
+    """Say the library's warnings, and its notice that it is compiling."""
+    logging.getLogger("lockon").handlers = [_LogHandler()]
+    logging.getLogger("lockon.jit").setLevel(logging.INFO)
 
 
 @contextmanager

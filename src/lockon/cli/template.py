@@ -18,7 +18,7 @@ template = typer.Typer(help="Learn a deformable template from still images, and 
 Images = Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Image files, or folders of them.")]
 
 
-@template.command()
+@template.command(short_help="Learn a template from images.")
 def learn(
     images: Images,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The template. Its sketch goes to NAME.sketch.png.")],
@@ -50,7 +50,7 @@ def learn(
     say(f"{len(learned.model.elements)} elements with {weights}, written to {out} and {picture}")
 
 
-@template.command()
+@template.command(short_help="Find a template in images.")
 def detect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A template.")],
     images: Images,

@@ -38,8 +38,9 @@ class VideoWriter:
         self._last_tick = -1
 
     def write(self, rgb: Array, time: float, pixel_aspect: Fraction = Fraction(1)) -> None:
-        even = cv2.copyMakeBorder(rgb, 0, rgb.shape[0] % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
-        picture = av.VideoFrame.from_ndarray(cv2.cvtColor(even, cv2.COLOR_RGB2YUV_I420), "yuv420p")  # type: ignore[arg-type]
+        if rgb.shape[0] % 2 or rgb.shape[1] % 2:
+            rgb = cv2.copyMakeBorder(rgb, 0, rgb.shape[0] % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
+        picture = av.VideoFrame.from_numpy_buffer(cv2.cvtColor(rgb, cv2.COLOR_RGB2YUV_I420), "yuv420p")  # type: ignore[arg-type]
         if self._stream is None:
             self._stream, self._origin = self._add_stream(picture, pixel_aspect), time
         picture.pts = self._last_tick = max(round((time - self._origin) / _TICK), self._last_tick + 1)
@@ -56,6 +57,7 @@ class VideoWriter:
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt, codec.colorspace = first.width, first.height, "yuv420p", _BT601
         codec.sample_aspect_ratio, codec.thread_count = pixel_aspect, thread_count()
+        codec.thread_type = "FRAME"  # the encoder then works while the caller tracks the next frame
         stream.time_base = codec.time_base = _TICK
         return stream
 
