@@ -24,7 +24,7 @@ from lockon.media.video_writer import open_video
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-BOX = (212, 96, 42, 118)  # the manual's, which is on the scene's walker
+BOX = (212, 96, 42, 118)  # the one that the manual uses
 
 # The only examples that are not run. Their options, imports and make targets are still checked.
 NEEDS = {
@@ -48,12 +48,14 @@ def each_page(pages=PAGES):
 
 @pytest.fixture(scope="module")
 def scene():
-    return Scene(size=(466, 310), fps=20, duration=2.2)
+    return Scene(size=(466, 376), fps=20, duration=2.2)
 
 
 @pytest.fixture(scope="module")
 def frames(scene):
-    return [frame.rgb for frame in scene.frames()]
+    """The scene, with its top cut off so that the walker starts in `BOX`."""
+    cut = round(scene.shot(0).target.y) - BOX[1]
+    return [frame.rgb[cut:] for frame in scene.frames()]
 
 
 @pytest.fixture(scope="module")
