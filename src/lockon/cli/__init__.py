@@ -1,5 +1,7 @@
 """The `lockon` command. Each subcommand imports its work when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -17,6 +19,8 @@ from lockon.cli.stopping import handling
 from lockon.cli.template import template
 from lockon.cli.track import track
 from lockon.errors import LockonError, UsageError
+
+_PASSES_BETWEEN_FULL_COLLECTIONS = 100  # more than loading every library takes
 
 # Help is plain text: loading Rich would take longer than all the rest.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -46,6 +50,7 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 on success, 2 for a wrong call and 1 for any other failure."""
     show_log()
+    _spare_the_collector()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with handling(signal.SIGTERM, signal.default_int_handler):
@@ -61,6 +66,13 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
         _fail(str(error), 1)
+
+
+def _spare_the_collector() -> None:
+    """Searching the libraries' objects for garbage, as they load and again at exit, takes a third of a short run."""
+    young, middle, _ = gc.get_threshold()
+    gc.set_threshold(young, middle, _PASSES_BETWEEN_FULL_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _without_passwords(message: str, arguments: list[str]) -> str:

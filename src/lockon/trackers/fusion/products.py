@@ -22,4 +22,4 @@ def real_product(matrix: Array, rows: Array) -> Array:
 
 def real_form(matrix: Array) -> Array:
     """The real matrix that does to stacked real and imaginary parts what `matrix` does to complex numbers."""
-    return np.block([[matrix.real, -matrix.imag], [matrix.imag, matrix.real]]).astype(np.float32)
+    return np.block([[matrix.real, -matrix.imag], [matrix.imag, matrix.real]]).astype(np.float32, order="C")
