@@ -42,6 +42,6 @@ bench-env: .venv-bench/.installed
 .venv-bench/.installed: pyproject.toml | .venv-bench/bin/pip
 	.venv-bench/bin/python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
 		| sed 's/^opencv-python/opencv-contrib-python/' > .venv-bench/requirements.txt
-	.venv-bench/bin/python -m pip install --quiet --requirement .venv-bench/requirements.txt
+	.venv-bench/bin/python -m pip install --quiet --requirement .venv-bench/requirements.txt matplotlib jinja2
 	.venv-bench/bin/python -m pip install --quiet --no-deps --editable .
 	touch $@
