@@ -89,9 +89,9 @@ def _weathered(canvas: Array, rng: np.random.Generator) -> Array:
     height, width = canvas.shape[:2]
     grain = np.zeros((height, width), np.float32)
     for cell, strength in ((32, 3.0), (8, 3.5), (2, 4.0)):
-        grain += cv2.resize(
-            rng.standard_normal((height // cell, width // cell), np.float32) * strength, (width, height)
-        )
+        noise = rng.standard_normal((height // cell, width // cell), np.float32) * strength
+        wrapped = np.pad(noise, ((0, 0), (1, 1)), "wrap")  # so that no seam shows where the park repeats
+        grain += cv2.resize(wrapped, (width + 2 * cell, height))[:, cell:-cell]
     return np.asarray(cv2.add(cv2.GaussianBlur(canvas, (3, 3), 0.6), cv2.merge([grain] * 3), dtype=cv2.CV_8U))
 
 
