@@ -12,6 +12,7 @@ from lockon.arrays import Array
 from lockon.box import Box, iou
 from lockon.clock import DEFAULT_FPS
 from lockon.features.gabor import Dictionary
+from lockon.features.palette import Palette, colour_indices
 from lockon.frame import Frame
 from lockon.models.active_basis.matching import features_at, pool, score_map, sketch_of, trace
 from lockon.models.active_basis.shared_sketch import SketchSettings, shared_sketch
@@ -24,11 +25,13 @@ _RIM = 4  # lattice pixels searched at the other scales, around the best place a
 _NEGATIVE_OVERLAP = 0.45  # a box that overlaps the target by less is a negative
 _NEGATIVE_STRIDE = 6  # lattice pixels between negatives
 _HARD_NEGATIVES = 40  # taken from each view: those that the last SVM liked most
-_EVEN_LIKENESS = 0.33  # correlation with the nearest view that, on the SVM's boundary, is as likely clutter as target
+_EVEN_LIKENESS = 0.29  # correlation with the nearest view that, on the SVM's boundary, is as likely clutter as target
 _MARGIN_WEIGHT, _LIKENESS_WEIGHT = 0.25, 1.3  # confidence gained for each unit of either
+_CHANCE_HUE = 0.05
+_COLOUR_RATE = 0.06  # weight of each new view's colours
 _CLUTTER = 0.36  # on the scale of the evidence, what the ground behind a vanished target can keep up
 _HELD_AGAIN, _TRUSTED_AGAIN = 0.45, 0.65  # the confidences needed after a frame of doubt
-_CONTRAST_LEFT = (0.35, 0.7)  # shares of the usual contrast at which none and all of the confidence is kept
+_CONTRAST_LEFT = (0.3, 0.6)  # shares of the usual contrast at which none and all of the confidence is kept
 _REFERENCE_SAMPLES = 400  # the cost is meant for this many, so that a fit to fewer is no softer
 _MIN_CURVATURE = 0.2  # in margin, so that three nearly equal scores do not resize the box
 _PEAK_SOFTNESS = 0.1  # in margin
@@ -39,16 +42,18 @@ _JITTER = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])  # shifts at whic
 class ActiveBasisSettings:
     dictionary: Dictionary = field(default_factory=Dictionary)
     sketch: SketchSettings = field(default_factory=SketchSettings)
-    side: int = 42
+    side: int = 46
     """The target is resampled to about this many pixels square: room for 70 elements, whatever its true size."""
-    context: float = 1.2
+    context: float = 1.1
     """The lattice is this much larger than the box, so that the outline is inside it."""
     reach: int = 21
     """Lattice pixels searched each way from the prediction."""
     scale_step: float = 1.08
     """The ratio between neighbouring scales."""
-    scale_gain: float = 0.6
+    scale_gain: float = 0.8
     """Share of a measured change of scale that is taken at once."""
+    colour: float = 3.5
+    """SVM margin gained by a box that is all of the target's colours. 0 tracks by edges alone, as published."""
     travel_cost: float = 0.5
     """SVM margin lost at the edge of the search, so that a look-alike further away does not win a tie."""
     cost: float = 0.002
@@ -84,7 +89,8 @@ class ActiveBasisTracker(Tracker):
         stretch = math.sqrt(min(max(box.h / box.w, 1 / _MAX_ASPECT), _MAX_ASPECT))
         side = self._settings.side * self._settings.context
         self._shape = round(side * stretch), round(side / stretch)
-        self._first = self._view(frame, box)
+        self._palette = Palette(self._shape[1] / self._settings.context, self._shape[0] / self._settings.context)
+        self._first = self._view(frame, box, 1.0)
         self._recent: deque[_View] = deque(maxlen=self._settings.views)
         self._since_view = self._since_fit = 0.0
         self._elements = np.zeros((0, 3), np.int64)
@@ -103,17 +109,23 @@ class ActiveBasisTracker(Tracker):
         if not len(self._elements):
             return Match(expected, 0.0)
         reach = self._settings.reach
-        responses = self._responses(frame, expected, reach)
+        responses, patch = self._responses(frame, expected, reach)
         pooled = pool(responses, self._settings.sketch.perturbation)
         scores = score_map(pooled, self._elements, self._svm.weights, self._shape)
         distances = np.linspace(-1, 1, len(scores)) ** 2
-        row, column, corner = _peak(scores - self._settings.travel_cost * np.add.outer(distances, distances))
+        hues = self._hues(patch)
+        row, column, corner = _peak(
+            scores + self._settings.colour * hues - self._settings.travel_cost * np.add.outer(distances, distances)
+        )
         step_x, step_y = self._step(expected)
         box = expected.shifted((column - reach) * step_x, (row - reach) * step_y)
         moved, strengths = trace(responses, self._elements, corner, self._settings.sketch.perturbation)
         sketch = sketch_of(moved, strengths, self._settings.dictionary, self._shape, box.grown(self._settings.context))
         margin = float(scores[corner])
-        confidence = self._confidence(margin + self._svm.bias, _layout(pooled, corner, self._shape))
+        confidence = self._confidence(
+            margin + self._svm.bias + self._settings.colour * self._hue_lead(hues, corner),
+            _layout(pooled, corner, self._shape),
+        )
         confidence *= self._contrast_left(frame, box)
         if confidence >= HOLD and self._clock.index % 2:  # size changes slowly, and trying it doubles the cost
             box = box.grown(self._rescaling(frame, box, margin))
@@ -123,11 +135,22 @@ class ActiveBasisTracker(Tracker):
         self._since_view += elapsed
         self._since_fit += elapsed
         if self._since_view >= self._settings.view_spacing:
-            self._recent.append(self._view(frame, match.box))
+            self._recent.append(self._view(frame, match.box, _COLOUR_RATE))
             self._since_view = 0.0
             if self._since_fit >= self._settings.relearn_every:
                 self._relearn()
                 self._since_fit = 0.0
+
+    def _hues(self, patch: Array) -> Array:
+        """For each corner of the search, the share of the box that has the target's colours."""
+        rows, columns = (round(side / self._settings.context) for side in self._shape)
+        shares = cv2.blur(self._palette.probabilities(colour_indices(patch)), (columns, rows))
+        top, left, size = self._shape[0] // 2, self._shape[1] // 2, 2 * self._settings.reach + 1
+        return shares[top : top + size, left : left + size]
+
+    def _hue_lead(self, hues: Array, corner: tuple[int, int]) -> float:
+        """By how much colour favours this corner over the whole search, beyond what chance gives."""
+        return max(float(hues[corner] - hues.mean()) - _CHANCE_HUE, 0.0)
 
     def _confidence(self, margin: float, layout: Array) -> float:
         """The SVM only asks for edges where the target has them, as clutter does; so all edges must agree too."""
@@ -170,32 +193,33 @@ class ActiveBasisTracker(Tracker):
         cost = self._settings.cost * _REFERENCE_SAMPLES / len(labels)
         self._svm = fit_linear(features, labels, cost=cost, sample_weights=weights)
 
-    def _view(self, frame: Frame, box: Box) -> _View:
+    def _view(self, frame: Frame, box: Box, rate: float) -> _View:
         reach = self._settings.reach
-        responses = self._responses(frame, box, reach)
+        responses, patch = self._responses(frame, box, reach)
+        self._palette.learn(colour_indices(patch), patch.shape[1] / 2, patch.shape[0] / 2, rate)
         inside = responses[:, reach:-reach, reach:-reach].copy()
         pooled = pool(responses, self._settings.sketch.perturbation)
         return _View(inside, pooled, _layout(pooled, (reach, reach), self._shape), _contrast(frame, box))
 
     def _best_score(self, frame: Frame, box: Box) -> float:
-        pooled = pool(self._responses(frame, box, _RIM), self._settings.sketch.perturbation)
+        pooled = pool(self._responses(frame, box, _RIM)[0], self._settings.sketch.perturbation)
         return float(score_map(pooled, self._elements, self._svm.weights, self._shape).max())
 
     def _step(self, box: Box) -> tuple[float, float]:
         """Pixels of the frame for each pixel of the lattice, across and down."""
         return self._settings.context * box.w / self._shape[1], self._settings.context * box.h / self._shape[0]
 
-    def _responses(self, frame: Frame, box: Box, rim: int) -> Array:
-        """Gabor responses on the lattice laid over `box`, and `rim` pixels around it."""
+    def _responses(self, frame: Frame, box: Box, rim: int) -> tuple[Array, Array]:
+        """Gabor responses on the lattice laid over `box`, and `rim` pixels around it; and those pixels."""
         (step_x, step_y), height, width = self._step(box), self._shape[0] + 2 * rim, self._shape[1] + 2 * rim
         window = Box.around(*box.centre, width * step_x, height * step_y)
-        grey = cv2.cvtColor(frame.patch(window, width, height), cv2.COLOR_RGB2GRAY)
-        responses = self._settings.dictionary.responses(grey)
+        patch = frame.patch(window, width, height)
+        responses = self._settings.dictionary.responses(cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY))
         # A replicated border is all streaks, which look like edges.
         left, right = (max(round((x - window.x) / step_x), 0) for x in (0, frame.width))
         top, bottom = (max(round((y - window.y) / step_y), 0) for y in (0, frame.height))
         responses[:, :top] = responses[:, bottom:] = responses[:, :, :left] = responses[:, :, right:] = 0
-        return responses
+        return responses, patch
 
 
 def _layout(pooled: Array, corner: tuple[int, int], shape: tuple[int, int]) -> Array:

@@ -9,11 +9,11 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box
 from lockon.clock import DEFAULT_FPS
+from lockon.features.palette import Palette
 from lockon.frame import Frame
 from lockon.trackers.base import HOLD, TRUST, Match, Tracker
 from lockon.trackers.fading import newest_share
 from lockon.trackers.fusion.correlation import FINE, CorrelationFilter
-from lockon.trackers.fusion.palette import Palette
 from lockon.trackers.fusion.peaks import highest_peaks
 from lockon.trackers.fusion.settings import FusionSettings
 from lockon.trackers.fusion.size import STEP, SizeFilter

@@ -8,9 +8,9 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box
 from lockon.features import hog
+from lockon.features.palette import Palette, colour_indices
 from lockon.frame import Frame
 from lockon.jit import kernel
-from lockon.trackers.fusion.palette import Palette, colour_indices
 
 CHANNELS = hog.CHANNELS + 4  # then brightness, two of hue, and the palette's probability
 _TONE = 0.4  # weight of one deviation of brightness, beside gradient features of about 0.2 each
