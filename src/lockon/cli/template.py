@@ -45,7 +45,7 @@ def learn(
         _files(images), box=None if box is None else parse_box(box), negatives=_files(negatives or []), kernel=kernel
     )
     learned.save(out)
-    _write_png(picture, learned.picture())
+    _save_picture(picture, learned.picture())
     weights = f"an SVM ({kernel})" if learned.model.probability else "likelihood weights"
     say(f"{len(learned.model.elements)} elements with {weights}, written to {out} and {picture}")
 
@@ -90,16 +90,15 @@ def detect(
                 rows.writerow([path, *(f"{value:.1f}" for value in match.box), f"{match.score:.3f}", probability])
                 draw_match(picture, match.box, f"{match.score:.2f}", match.sketch)
             if draw:
-                _write_png(drawings[path], picture)
+                _save_picture(drawings[path], picture)
 
 
-def _write_png(path: Path, picture: "Array") -> None:
-    import cv2
-
+def _save_picture(path: Path, picture: "Array") -> None:
+    from lockon.media.images import write_png
     from lockon.media.outputs import staged, writing
 
     with staged(path) as partial, writing(path):
-        partial.write_bytes(cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes())
+        write_png(partial, picture)
 
 
 def _files(paths: list[Path]) -> list[Path]:
