@@ -110,7 +110,7 @@ class Tracker(ABC):
         """Adapt the model to a trusted match, `elapsed` seconds after the previous frame."""
 
     def _follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
-        """The search for each new frame. A tracker that also keeps an eye on other things extends it."""
+        """The search for each new frame. Unlike `_locate`, it may keep state, so a tracker with any overrides it."""
         match = self._look(frame, expected)
         if match.confidence < TRUST and math.dist(match.box.centre, expected.centre) > _DOUBTFUL_REACH * expected.side:
             return match._replace(confidence=match.confidence * HOLD / TRUST)  # and so not held
