@@ -160,6 +160,8 @@ class Camera:
     def close(self): os.write(1, b"close\\n")
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in (signal.SIGHUP, signal.SIGQUIT):
+    signal.signal(number, signal.SIG_DFL)
 drive.HOLD = 60
 try:
     with drive.Drive(Camera()).closing_on_signals() as driven:
@@ -171,7 +173,7 @@ except BaseException as error:
 """
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_a_signal_stops_the_camera_and_ends_the_program(number):
     with subprocess.Popen([sys.executable, "-c", PROGRAM], stdout=subprocess.PIPE, text=True) as process:
         try:

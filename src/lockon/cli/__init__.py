@@ -15,7 +15,7 @@ from lockon.cli.eval import evaluate
 from lockon.cli.localize import localize
 from lockon.cli.report import say, show_log
 from lockon.cli.serve import serve
-from lockon.cli.stopping import handling
+from lockon.cli.stopping import handling_endings
 from lockon.cli.template import template
 from lockon.cli.track import track
 from lockon.errors import LockonError, UsageError
@@ -53,7 +53,7 @@ def main(arguments: list[str] | None = None) -> None:
     _spare_the_collector()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        with handling(signal.SIGTERM, signal.default_int_handler):
+        with handling_endings(signal.default_int_handler):
             status = app(arguments or ["--help"], prog_name="lockon", standalone_mode=False)
         sys.stdout.flush()
         sys.exit(status or 0)

@@ -1,4 +1,4 @@
-"""What Ctrl-C and SIGTERM do to a run."""
+"""What Ctrl-C, SIGTERM and a closed terminal do to a run."""
 
 import signal
 from collections.abc import Callable, Iterator
@@ -6,19 +6,25 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from lockon.cli.report import say
+from lockon.signals import ENDING
 
 if TYPE_CHECKING:
     from lockon.frame import Frame
     from lockon.media.source import Source
 
+_ALWAYS_HEEDED = (signal.SIGINT, signal.SIGTERM)  # a shell starts its background jobs with SIGINT ignored
+
 
 @contextmanager
-def handling(number: signal.Signals, handler: Callable[[int, Any], object]) -> Iterator[None]:
-    earlier = signal.signal(number, handler)
+def handling_endings(handler: Callable[[int, Any], object]) -> Iterator[None]:
+    """`handler` takes the signals that end a program. One that `nohup` has set aside stays ignored."""
+    heeded = [number for number in ENDING if signal.getsignal(number) != signal.SIG_IGN or number in _ALWAYS_HEEDED]
+    earlier = {number: signal.signal(number, handler) for number in heeded}
     try:
         yield
     finally:
-        signal.signal(number, earlier)
+        for number, usual in earlier.items():
+            signal.signal(number, usual)
 
 
 @contextmanager
@@ -47,7 +53,7 @@ def stoppable(source: "Source") -> Iterator[Iterator["Frame"]]:
             finished = frame.index
 
     try:
-        with handling(signal.SIGINT, stop), handling(signal.SIGTERM, stop):
+        with handling_endings(stop):
             yield frames()
     except BaseException as error:
         if finished is not None and not isinstance(error, BrokenPipeError):

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 from lockon.errors import LockonError, UsageError
 from lockon.ptz.camera import STILL, Camera, Velocity
+from lockon.signals import ENDING
 
 HOLD = 0.35  # s that a command lasts: a late repeat at 4 Hz survives, and the stop still lands within 0.5 s
 REFRESH = 0.4  # s between repeats of an unchanged move, well inside the time-out that the camera is given
@@ -99,7 +100,7 @@ class Drive:
 
     @contextmanager
     def closing_on_signals(self) -> Iterator[Self]:
-        """Have SIGINT and SIGTERM stop the camera before they take their usual course. Main thread only."""
+        """Have each signal that ends a program stop the camera before it takes its usual course. Main thread only."""
 
         def handle(number: int, frame: FrameType | None) -> None:
             self.close()
@@ -108,7 +109,7 @@ class Drive:
             else:
                 raise SystemExit(128 + number)
 
-        previous = {int(number): signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+        previous = {int(number): signal.getsignal(number) for number in ENDING}
         try:
             for number, handler in previous.items():
                 if handler != signal.SIG_IGN:
