@@ -29,6 +29,7 @@ REALM, NONCE = "camera", "5f1c0a"
 @dataclass
 class Quirks:
     authentication: str = "token"  # or "digest", or "basic", which lets nobody in
+    denial: str = "NotAuthorized"  # the fault for a wrong token
     open_reading: bool = False  # only PTZ commands need a login
     clock_error: timedelta = timedelta()
     ignores_timeout: bool = False
@@ -103,7 +104,7 @@ class Endpoint:
             if self.quirks.authentication == "token" and (
                 not public if token is None else not self._token_holds(token)
             ):
-                raise Fault("NotAuthorized")
+                raise Fault(self.quirks.denial)
             if not hasattr(self, operation):
                 raise Fault("ActionNotSupported")
             return 200, _envelope(_tag(f"{service}:{operation}Response", getattr(self, operation)(body) or "")), None

@@ -97,7 +97,7 @@ def refusal(url):
 @pytest.mark.parametrize("outage", [("kill", "start"), ("stall", "resume")])
 def test_frames_resume_after_an_outage(camera, outage, caplog):
     with open_source(camera.url) as source:
-        assert (source.live, source.name) == (True, f"rtsp://127.0.0.1:{camera.port}/cam")
+        assert (source.live, source.name) == (True, f"rtsp://127.0.0.1:{camera.port}/...")
         frames = iter(source)
         before = next(frames)
         getattr(camera, outage[0])()
@@ -119,6 +119,15 @@ def test_a_patient_source_waits_for_its_server(camera):
 
 def test_a_wrong_password_is_named_but_not_shown(camera):
     assert "password is wrong" in refusal(camera.url.replace("viewer", "nobody"))
+
+
+def test_a_patient_source_does_not_repeat_a_wrong_password(camera, monkeypatch):
+    attempts, connect = [], av.open
+    monkeypatch.setattr(av, "open", lambda *given, **options: attempts.append(1) or connect(*given, **options))
+    with open_source(camera.url.replace("viewer", "nobody"), patient=True) as source:
+        wait_until(lambda: "password is wrong" in source.fault)
+        time.sleep(1)  # any other failure would be retried three times in this
+    assert len(attempts) == 1
 
 
 @pytest.mark.parametrize("scheme", ["rtsp://", "RTSP://", "http://", "rstp://", "rtsp:/", ""])

@@ -4,6 +4,7 @@ import threading
 import traceback
 from contextlib import ExitStack, closing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from onvif import ONVIFCamera
@@ -128,11 +129,20 @@ def test_a_camera_that_cannot_be_steered_says_why(connect, suffix, profiles, mes
         camera.stop()
 
 
-@pytest.mark.parametrize("authentication", ["token", "digest", "basic"])
-def test_a_wrong_password_is_one_line_is_not_hammered_and_does_not_leak(connect, caplog, authentication):
+@pytest.mark.parametrize(
+    "quirks",
+    [
+        *({"authentication": kind} for kind in ("token", "digest", "basic")),
+        {"denial": "FailedAuthentication"},
+        {"denial": "FailedAuthentication", "open_reading": True},
+        {"denial": "AMakersOwnCode"},
+    ],
+    ids=str,
+)
+def test_a_wrong_password_is_one_line_is_not_hammered_and_does_not_leak(connect, caplog, quirks):
     caplog.set_level(logging.DEBUG)
     secret = "hunter2"
-    camera, endpoint = connect(password=secret, authentication=authentication)
+    camera, endpoint = connect(password=secret, **quirks)
     counts = set()
     for _ in range(3):
         with pytest.raises(CameraError, match=r"^the camera at \S+ refused the password of 'operator'.*$") as caught:
@@ -142,6 +152,17 @@ def test_a_wrong_password_is_one_line_is_not_hammered_and_does_not_leak(connect,
     assert caught.value.__context__ is None
     assert secret not in f"{caught.value!r} {camera!r} {vars(camera)} {caplog.text}"
     assert not any(request.authorization.startswith("Basic") for request in endpoint.requests)
+
+
+def test_a_wrong_password_stays_below_a_lockout_for_half_an_hour(connect, monkeypatch):
+    camera, endpoint = connect(password="hunter2")
+    clock = SimpleNamespace()
+    monkeypatch.setattr(onvif_camera, "time", clock)
+    for second in range(1800):
+        clock.monotonic = second.__float__
+        with pytest.raises(CameraError):
+            camera.stop()
+    assert sum(request.token for request in endpoint.requests) == 2
 
 
 def test_a_camera_that_is_down_is_a_fault_until_it_returns(connect):

@@ -15,6 +15,7 @@ from av.video.reformatter import VideoReformatter
 
 from lockon.arrays import Array
 from lockon.errors import SourceError
+from lockon.media.logins import LoginError
 
 READ_TIMEOUT = 2.0  # seconds; allows one frame a second. FFmpeg gives up on a stalled RTSP stream after twice this
 _OPEN_TIMEOUT = 4.0  # seconds; an attempt that hangs must end soon enough to resume within 5 s
@@ -58,8 +59,8 @@ def stream_pictures(url: str) -> Generator[Picture]:
                 yield picture
         return
     except av.FFmpegError as error:
-        reason = _reason(error)
-    raise SourceError(reason)
+        failure = _failure(error)
+    raise failure
 
 
 def camera_pictures(index: int) -> Generator[Picture]:
@@ -82,8 +83,8 @@ def _connect(url: str, options: dict[str, str]) -> InputContainer:
         with av.logging.Capture():
             return av.open(url, options=options, timeout=(_OPEN_TIMEOUT, READ_TIMEOUT), metadata_errors="replace")
     except av.FFmpegError as error:
-        reason = _reason(error)
-    raise SourceError(reason)  # outside the handler, or the original would stay attached as its context
+        failure = _failure(error)
+    raise failure  # outside the handler, or the original would stay attached as its context
 
 
 def _video_stream(container: InputContainer) -> av.VideoStream:
@@ -137,9 +138,9 @@ def _plausible(rate: float | Fraction | None) -> float | None:
     return float(rate) if rate and 0 < rate <= _MAX_RATE else None
 
 
-def _reason(error: av.FFmpegError) -> str:
+def _failure(error: av.FFmpegError) -> SourceError:
     if isinstance(error, av.error.ExitError):
-        return "it does not answer"
-    if isinstance(error, av.error.HTTPUnauthorizedError):
-        return "the user name or password is wrong or missing"
-    return str(error.strerror)
+        return SourceError("it does not answer")
+    if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
+        return LoginError("the user name or password is wrong or missing")
+    return SourceError(error.strerror)

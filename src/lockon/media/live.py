@@ -14,6 +14,7 @@ import cv2
 from lockon.errors import SourceError
 from lockon.frame import Frame
 from lockon.media.feeds import READ_TIMEOUT, Feed, Picture
+from lockon.media.logins import LoginError, login_pauses
 from lockon.media.span import Position, Span
 
 _log = logging.getLogger(__name__)
@@ -123,14 +124,15 @@ class LiveSource:
         return newest
 
     def _receive(self) -> None:
-        pause = _FIRST_PAUSE
+        pause, after_refusals = _FIRST_PAUSE, login_pauses()
         try:
             while (reason := self._follow_connection()) is not None:
                 if self._fault is None:
                     _log.warning("lost %s: %s; reconnecting", self.name, reason)
-                    pause = _FIRST_PAUSE
-                self._fault = reason
-                if not (self._patient or self._received) or self._closed.wait(pause):
+                    pause, after_refusals = _FIRST_PAUSE, login_pauses()
+                self._fault = str(reason)
+                wait = next(after_refusals) if isinstance(reason, LoginError) else pause
+                if not (self._patient or self._received) or self._closed.wait(wait):
                     return
                 pause = min(2 * pause, _LONGEST_PAUSE)
         except Exception as error:  # its text and traceback could hold the URL
@@ -140,9 +142,9 @@ class LiveSource:
                 self._finished = True
                 self._changed.notify_all()
 
-    def _follow_connection(self) -> str | None:
+    def _follow_connection(self) -> SourceError | None:
         """Why the connection ended, or `None` if no more frames are wanted."""
-        reason = "the video ended"
+        reason = SourceError("the video ended")
         try:
             with closing(self._feed()) as pictures:
                 for picture in pictures:
@@ -150,7 +152,7 @@ class LiveSource:
                     if self._closed.is_set() or self._span_ended:
                         return None
         except SourceError as error:
-            reason = str(error)
+            reason = error
         return None if self._closed.is_set() else reason
 
     def _offer(self, picture: Picture) -> None:

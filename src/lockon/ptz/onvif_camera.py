@@ -9,8 +9,15 @@ from typing import NamedTuple
 
 import httpx
 from onveef import OnvifCredentials
-from onveef.exceptions import OnvifAuthError, OnvifCapabilityMissingError, OnvifError, OnvifTransportError
+from onveef.exceptions import (
+    OnvifAuthError,
+    OnvifCapabilityMissingError,
+    OnvifError,
+    OnvifFaultError,
+    OnvifTransportError,
+)
 
+from lockon.media.logins import login_pauses
 from lockon.ptz.camera import STILL, CameraError, Velocity
 from lockon.ptz.onvif_client import REFUSALS, Client
 
@@ -18,8 +25,6 @@ MOVE_TIMEOUT = "PT1S"  # the camera's own stop, should we be cut off; many accep
 ANSWER_WITHIN = 2.0  # s for one request
 STALE_AFTER = 0.25  # s after which a move that is still unsent is dropped
 WITHOUT_TIMEOUT = 60.0  # s before a refused Timeout is offered again, in case the refusal had another cause
-FIRST_LOGIN_PAUSE = 5.0  # s after a refused password, then doubled: cameras lock an account that keeps failing
-LONGEST_LOGIN_PAUSE = 300.0
 
 
 class _Link(NamedTuple):
@@ -39,7 +44,7 @@ class OnvifCamera:
         self._linking = threading.Lock()
         self._link: _Link | None = None
         self._next_login = self._next_timeout = -math.inf
-        self._login_pause = FIRST_LOGIN_PAUSE
+        self._login_pauses = login_pauses()
 
     def move(self, velocity: Velocity) -> None:
         expiry = time.monotonic() + STALE_AFTER
@@ -108,12 +113,11 @@ class OnvifCamera:
             self._link = None
             if time.monotonic() >= self._next_login:
                 for digest in (False, True):
-                    with suppress(OnvifAuthError):
+                    with suppress(OnvifAuthError, OnvifFaultError):  # makers word a refusal in ways of their own
                         self._link = link = self._log_in(digest=digest)
-                        self._login_pause = FIRST_LOGIN_PAUSE
+                        self._login_pauses = login_pauses()
                         return link
-                self._next_login = time.monotonic() + self._login_pause
-                self._login_pause = min(2 * self._login_pause, LONGEST_LOGIN_PAUSE)
+                self._next_login = time.monotonic() + next(self._login_pauses)
             raise OnvifAuthError
 
     def _log_in(self, *, digest: bool) -> _Link:

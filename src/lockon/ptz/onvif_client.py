@@ -4,6 +4,7 @@ Left alone it sends a UsernameToken along with Digest, answers a Basic challenge
 and reads the clock only once and with credentials. Changing that takes protected methods, hence the version pin.
 """
 
+import re
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,6 +15,8 @@ from onveef.exceptions import OnvifAuthError, OnvifFaultError, OnvifOperationNot
 
 REFUSALS = (OnvifFaultError, OnvifOperationNotSupportedError)
 DENIALS = (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN)
+# The fault codes of ONVIF and of WS-Security that refuse a login.
+_DENIED = re.compile("NotAuthorized|FailedAuthentication|FailedCheck|InvalidSecurity|MessageExpired")
 BAD_REQUESTS = (httpx.codes.BAD_REQUEST, httpx.codes.INTERNAL_SERVER_ERROR)
 
 
@@ -58,7 +61,7 @@ class Client(OnvifClient):
             url=url, envelope=envelope, content_type=content_type, auth=self._digest, read_timeout_s=read_timeout_s
         )
         # Go by the fault's code; onveef goes by its wording, which differs from maker to maker.
-        if status in DENIALS or ("NotAuthorized" in text and parsers.has_soap_fault(text)):
+        if status in DENIALS or (_DENIED.search(text) and parsers.has_soap_fault(text)):
             raise OnvifAuthError
         if status in BAD_REQUESTS:  # with a SOAP fault or without
             raise OnvifFaultError
