@@ -38,10 +38,12 @@ def signal_after(monkeypatch, tmp_path, restore_threads):
             main(arguments)
         return stopped.value.code
 
-    return run
+    hangup = signal.signal(signal.SIGHUP, lambda *_: None)
+    yield run
+    signal.signal(signal.SIGHUP, hangup)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_partial_outputs_beside_the_earlier_ones(signal_after, number, short_clip, tmp_path, capsys):
     earlier = [tmp_path / name for name in ("a.csv", "a.mp4", "a.npz")]
     for path in earlier:
@@ -53,6 +55,11 @@ def test_a_signal_leaves_partial_outputs_beside_the_earlier_ones(signal_after, n
     rows, video, target = sorted(tmp_path.glob("a.partial-*"), key=lambda path: path.suffix)
     assert len(rows.read_text().splitlines()[1:]) == len(list(open_source(video))) == 5
     Target.load(target)
+
+
+def test_a_run_under_nohup_outlives_its_terminal(signal_after, short_clip):
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    assert signal_after(signal.SIGHUP, ["track", str(short_clip), *BOX, "--out", "a.csv"]) == 0
 
 
 def test_ctrl_c_is_the_normal_end_of_localize_on_a_camera(signal_after, short_scene, monkeypatch, tmp_path):
@@ -103,3 +110,13 @@ def test_a_closed_pipe_ends_quietly(short_clip):
         done = track(short_clip, stdout=pipe)
     assert done.returncode == 1
     assert all("compiling" in line for line in done.stderr.splitlines())
+
+
+@pytest.mark.parametrize("number", [0, signal.SIGTERM], ids=["finished", "interrupted"])
+def test_private_outputs_stay_private(signal_after, number, short_clip, tmp_path):
+    for name in ("a.csv", "a.mp4", "a.npz"):
+        (tmp_path / name).touch(0o600)
+    outputs = ["--out", "a.csv", "--video", "a.mp4", "--save-target", "a.npz"]
+    signal_after(number, ["track", str(short_clip), *BOX, *outputs])
+    written = [path for path in tmp_path.iterdir() if path.stat().st_size]
+    assert [path.stat().st_mode & 0o777 for path in written] == [0o600] * 3

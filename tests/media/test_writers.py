@@ -108,3 +108,10 @@ def test_figures_stay_bounded_and_replace_only_figures(tmp_path):
     assert MAX_MOMENTS / 2 <= len(chips) <= MAX_MOMENTS + 1
     assert (chips[0], chips[-1]) == ("target3-frame000000-chip.png", "target3-frame000999-chip.png")
     assert len(list(tmp_path.iterdir())) == 3 * len(chips) + 1
+
+
+def test_figures_that_replace_private_ones_are_private(tmp_path):
+    (tmp_path / "target9-frame000007-chip.png").touch(0o600)
+    with open_figures(tmp_path) as figures:
+        figures.write(Frame(np.zeros((40, 40), np.uint8)), RESULTS[0])
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600] * 3

@@ -79,7 +79,7 @@ def track(
 @contextmanager
 def _saving_target(session: "Session", path: Path, tally: Tally) -> Iterator[None]:
     """Saves at the end. What an unfinished run has learned is kept too, but never in place of an earlier file."""
-    from lockon.media.outputs import partial_path
+    from lockon.media.outputs import inherit_access, partial_path
 
     try:
         yield
@@ -87,6 +87,7 @@ def _saving_target(session: "Session", path: Path, tally: Tally) -> Iterator[Non
         if tally.frames and session.target is not None:
             place = partial_path(path) if path.exists() else path
             session.target.save(place)
+            inherit_access(place, path)
             say(f"lockon: warning: the target so far is in {place}")
         raise
     if session.target is None:

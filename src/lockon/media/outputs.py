@@ -3,8 +3,9 @@
 import logging
 import os
 import secrets
+import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -46,6 +47,15 @@ def partial_path(path: Path) -> Path:
     return path.with_name(f"{path.stem}.partial-{secrets.token_hex(3)}{path.suffix}")
 
 
+def inherit_access(new: Path, earlier: Path) -> None:
+    """Give `new` the group and permissions of the file that it replaces, if there is one."""
+    if earlier.exists():
+        with suppress(PermissionError, AttributeError):  # a group that is not ours; Windows
+            os.chown(new, -1, earlier.stat().st_gid)
+        with suppress(PermissionError):  # a memory card has no permissions
+            shutil.copymode(earlier, new)
+
+
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """A new file beside `path` that replaces it on success. After a failure it is kept, unless it is empty."""
@@ -57,7 +67,8 @@ def staged(path: Path) -> Iterator[Path]:
     partial = partial_path(final)
     with writing(path):
         final.parent.mkdir(parents=True, exist_ok=True)
-        partial.touch(exist_ok=False)
+        partial.touch(0o600 if final.exists() else 0o666, exist_ok=False)
+        inherit_access(partial, final)
     try:
         yield partial
     except BaseException:
