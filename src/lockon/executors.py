@@ -106,6 +106,7 @@ class _SeparateWorkers(Executor):
 def _start_worker(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, so that it is not taken for a crash
     threading.Thread(target=_exit_when_cut, args=(lifeline,), daemon=True).start()
+    logging.getLogger("lockon.appearance.network").disabled = True  # the parent warns of a missing backbone
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")  # for libraries that are not loaded yet
     set_threads(1)
 

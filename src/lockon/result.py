@@ -22,7 +22,7 @@ class Candidate:
     box: Box
     probability: float
     surface: Array | None = field(default=None, repr=False, compare=False)
-    """The probability that a patch centred on each point shows this candidate: a coarse grid over the whole frame."""
+    """The probability that each point is on this candidate: a coarse grid over the whole frame."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,8 @@ class Result:
     """While searching, the heat map: probabilities on a coarse grid that spans the whole frame."""
     sketch: Sketch | None = field(default=None, repr=False, compare=False)
     """While the `active-basis` tracker is tracking, its template as it lies on the target."""
+    reason: str | None = field(default=None, repr=False, compare=False)
+    """While searching, why there is no lock yet, in words for the user."""
 
     def as_row(self) -> dict[str, float | str]:
         """The CSV's columns, unrounded, for a data frame. With no box, x, y, w and h are NaN, so they stay numeric."""

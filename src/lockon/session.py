@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from lockon.appearance.view import Objects
 from lockon.arrays import Array
 from lockon.box import BoxLike
 from lockon.clock import DEFAULT_FPS, Clock
@@ -21,6 +22,7 @@ from lockon.recovery.target import Target
 from lockon.result import Candidate, Result, State
 from lockon.trackers import DEFAULT_TRACKER, create_tracker
 from lockon.trackers.base import Tracker
+from lockon.tracks.detections import Detections, checked_detections
 
 if TYPE_CHECKING:
     from lockon.locking.finding import Rule
@@ -63,8 +65,12 @@ class Session:
         """What has been learned of the target so far; `None` while searching."""
         return self._pursuit.target if self._pursuit else None
 
-    def update(self, frame: FrameLike, time: float | None = None) -> Result:
-        """Take the next frame, at `time` seconds."""
+    def update(self, frame: FrameLike, time: float | None = None, *, detections: Detections | None = None) -> Result:
+        """Take the next frame, at `time` seconds.
+
+        `detections` are your own detector's rows of x, y, w, h and an optional score. A lock is then one of them.
+        """
+        given = None if detections is None else checked_detections(detections)
         self._frame = frame = as_frame(frame)
         self._clock.tick(frame.time if time is None else time, frame.index)
         self.motion = motion = self._camera.update(frame)
@@ -74,45 +80,54 @@ class Session:
         elif self._pursuit:
             result = self._pursuit.update(frame, motion, self._clock)
         else:
-            result = self._keep_searching(frame, motion)
+            result = self._keep_searching(frame, motion, given)
         self._candidates = result.candidates
         return replace(result, frame=self._clock.index)
 
     def select(self, choice: int | BoxLike) -> None:
         """Track a candidate, by its id, or a box in the latest frame (in the first, if there has been none)."""
-        box = self._candidate_box(int(choice)) if isinstance(choice, Integral | int) else choice
+        candidate = self._candidate(int(choice)) if isinstance(choice, Integral | int) else None
+        box = candidate.box if candidate else cast("BoxLike", choice)
         if self._frame is None:
             self._first_box = box
         else:
-            self._lock(self._frame, box)
+            self._lock(self._frame, box, candidate)
 
     def release(self) -> None:
         """Forget the target and search afresh."""
         self._pursuit = self._search = self._first_box = None
         self._candidates = ()
 
-    def _keep_searching(self, frame: Frame, motion: Array) -> Result:
+    def _keep_searching(self, frame: Frame, motion: Array, given: Objects | None) -> Result:
         if self._search is None:
             self._search = self._new_search()
-        finding = self._search.update(frame, motion, self._clock.elapsed)
+        finding = self._search.update(frame, motion, self._clock.elapsed, given)
         if finding.lock is not None:
-            return replace(self._lock(frame, finding.lock.box), confidence=finding.lock.probability)
+            return replace(self._lock(frame, finding.lock.box, finding.lock), confidence=finding.lock.probability)
         return Result(
-            self._clock.index, self._clock.time, State.SEARCHING, candidates=finding.candidates, surface=finding.surface
+            self._clock.index,
+            self._clock.time,
+            State.SEARCHING,
+            candidates=finding.candidates,
+            surface=finding.surface,
+            reason=finding.reason,
         )
 
-    def _lock(self, frame: Frame, box: BoxLike) -> Result:
+    def _lock(self, frame: Frame, box: BoxLike, candidate: Candidate | None = None) -> Result:
         result = self._tracker.init(frame, box, time=self._clock.time)
         target = Target.first_seen(frame, self._tracker.trajectory.box)
+        if candidate and self._search and (selection := self._search.selection(candidate.id)):
+            target.inherit(selection)
+            self._tracker.trajectory.velocity = selection.track.kalman.velocity
         self._pursuit = Pursuit(self._tracker, target, self._recovery, tracking=True)
         self._search, self._candidates = None, ()
         return result
 
-    def _candidate_box(self, wanted: int) -> BoxLike:
-        boxes = {candidate.id: candidate.box for candidate in self._candidates}
-        if wanted not in boxes:
-            raise UsageError(f"there is no candidate {wanted}; the latest frame has {sorted(boxes) or 'none'}")
-        return boxes[wanted]
+    def _candidate(self, wanted: int) -> Candidate:
+        known = {candidate.id: candidate for candidate in self._candidates}
+        if wanted not in known:
+            raise UsageError(f"there is no candidate {wanted}; the latest frame has {sorted(known) or 'none'}")
+        return known[wanted]
 
 
 def _own_target(given: Target | str | PathLike[str]) -> Target:

@@ -2,12 +2,17 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import pytest
 
+from lockon.box import iou
 from lockon.cli import main
+from lockon.media.scene import Scene, Walker
+from lockon.media.scene.walker import WARDROBE
 from lockon.media.source import open_source
+from lockon.media.video_writer import open_video
 
 BOX = "149,76,21,56"
 
@@ -62,7 +67,7 @@ def test_an_unwritable_output_is_reported_before_the_input_is_read(run, line):
 
 
 def test_no_lock_is_a_success_that_says_so(run):
-    status, _, (summary,) = run("track clip.mp4 --end 2")
+    status, _, (summary, *_) = run("track clip.mp4 --end 2")
     assert status == 0
     assert "nothing was locked" in summary
 
@@ -155,3 +160,16 @@ def test_a_misplaced_address_is_quoted_without_its_password(capsys):
         main(["track", "clip.mp4", "rtsp://me:hunter2@127.0.0.1/live"])
     message = capsys.readouterr().err
     assert "127.0.0.1" in message and "hunter2" not in message
+
+
+def test_with_no_lock_the_summary_says_why_and_gives_options_that_work(run):
+    scene = Scene(size=(320, 180), fps=10, duration=2, walkers=[Walker(), Walker(x=2.2, clothes=WARDROBE[1])])
+    with open_video(Path("pair.mp4"), scene.fps) as video:
+        for frame in scene.frames():
+            video.write(frame.rgb, frame.time)
+    status, _, (summary, _, *options) = run("track pair.mp4")
+    assert status == 0
+    assert "nothing was locked, because several subjects" in summary
+    ends = [[float(cell) for cell in run(f"track pair.mp4 {option}")[1][-1].split(",")[3:7]] for option in options[:2]]
+    for walker in scene.shot(19).boxes.values():
+        assert iou(walker, ends).max() > 0.4

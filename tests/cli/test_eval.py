@@ -8,6 +8,10 @@ import pytest
 
 import lockon
 from lockon.cli import main
+from lockon.evaluation.datasets import find_sequences
+from lockon.evaluation.locks import lock_one
+from lockon.media.scene import Scene, Walker
+from lockon.media.video_writer import open_video
 
 NAME = "R&D 'é' &lt; {{ 7 }}"
 
@@ -80,3 +84,21 @@ def test_a_missing_extra_names_its_install_command(run, monkeypatch):
     status, _, err = run("data --out out")
     assert status == 1
     assert "pip install '.[plots]'" in err
+
+
+def test_locking_is_scored_on_the_listed_sequences(run):
+    scene = Scene(size=(320, 180), fps=10, duration=3, walkers=[Walker()])
+    for name, shift in (("true", 0), ("false", 100), ("unlisted", 0)):
+        with open_video(Path("set", name, "video.mp4"), scene.fps) as video:
+            for frame in scene.frames():
+                video.write(frame.rgb, frame.time)
+        rows = (f"{shot.frame.index},{','.join(map(str, shot.target.shifted(shift, 0)))}\n" for shot in scene)
+        Path("set", name, "truth.csv").write_text("".join(rows))
+    Path("set/followed.txt").write_text("\ufefftrue\r\nfalse\r\n", encoding="utf-8")
+    status, out, _ = run("set --tracker meanshift --out out --jobs 1")
+    locking = json.loads(Path("out/scores.json").read_text())["locking"]
+    assert {name: lock["outcome"] for name, lock in locking["sequences"].items()} == {"true": "right", "false": "wrong"}
+    assert (status, locking["total"]["right"], locking["total"]["wrong"]) == (0, 1, 1)
+    assert f"{locking['total']['fit']:.2f}" in out
+    assert 'alt="The lock in false"' in Path("out/report.html").read_text(encoding="utf-8")
+    assert lock_one(find_sequences(Path("set/true"))[0], deadline=0.5).outcome == "late"

@@ -11,7 +11,7 @@ def last_movement(frames, movers=None):
 
 
 def overlap_of_largest(movement, box):
-    return iou(movement.outline([int(movement.blobs[2].argmax())]).scaled(1 / movement.scale), box)
+    return iou(movement.outline(int(movement.blobs[2].argmax())).scaled(1 / movement.scale), box)
 
 
 def test_a_walker_is_outlined_under_a_pan():

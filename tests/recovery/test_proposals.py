@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from lockon.appearance.signature import signatures, stripe_colours
 from lockon.box import Box, iou
 from lockon.frame import Frame
 from lockon.recovery.proposals import propose
-from lockon.recovery.signature import signatures, stripe_colours
 
 RED, BLUE = (200, 40, 40), (40, 60, 180)
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import lockon
+from lockon.appearance.signature import signatures
 from lockon.box import iou
 from lockon.cli import main
 from lockon.media.scene import Scene, Walker
 from lockon.media.scene.walker import WARDROBE
-from lockon.recovery.signature import signatures
 from lockon.storage import save_arrays
 
 FORMAT_1 = Path(__file__).with_name("walker-format-1.npz")

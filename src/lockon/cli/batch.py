@@ -45,6 +45,8 @@ def batch(
             TemporaryFile(dir=out).close()
         if skipped := len(outcomes) - len(waiting):
             say(f"skipping {skipped} of {len(outcomes)}, finished earlier")
+        if waiting and scheduler is None:
+            _fetch_backbone()
         try:
             for count, (job, outcome) in enumerate(run_jobs(waiting, executor), 1):
                 outcomes[job] = outcome
@@ -56,6 +58,13 @@ def batch(
                 say("the run is partial; repeat the command to finish it")
     if failed := sum(outcome.status is Status.FAILED for outcome in outcomes.values()):
         raise LockonError(f"{failed} of {len(outcomes)} videos failed")
+
+
+def _fetch_backbone() -> None:
+    """Before the workers start, so that there is one progress bar or one warning, and no video fails for it."""
+    from lockon.appearance.network import shared_network
+
+    shared_network()
 
 
 def _verdict(outcome: "Outcome") -> str:

@@ -22,10 +22,16 @@ def evaluate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="For report.html, scores.json and each run's rows.")],
     tracker: Annotated[str, typer.Option(metavar="A,B", help=f"Any of {', '.join(TRACKER_NAMES)}.")] = DEFAULT_TRACKER,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="Runs at once; by default, one for each core.")] = None,
+    lock_within: Annotated[
+        float,
+        typer.Option(metavar="SECONDS", min=0, help="The time allowed for a lock with no box; 0 leaves that out."),
+    ] = 3.0,
 ) -> None:
-    """Score trackers on a data set, and write a report."""
+    """Score trackers, and locking on, on a data set, and write a report."""
     require_extra("plots", "matplotlib", "jinja2")
+    from lockon.appearance.network import shared_network
     from lockon.evaluation.datasets import find_sequences
+    from lockon.evaluation.locks import Lock, lock_all
     from lockon.evaluation.report import render_report
     from lockon.evaluation.runs import Run, run_all
     from lockon.evaluation.summary import Summary
@@ -37,7 +43,7 @@ def evaluate(
         create_tracker(name)  # a wrong name fails before any work
     report, scores = out / "report.html", out / "scores.json"
     check_outputs([report, scores, *(out / name for name in trackers)], [dataset])
-    sequences, outcomes = find_sequences(dataset), []
+    sequences, outcomes, locks = find_sequences(dataset), [], []
     with local_executor(jobs) as executor:
         with writing(out):
             out.mkdir(parents=True, exist_ok=True)
@@ -45,7 +51,12 @@ def evaluate(
             outcomes.append(run)
             verdict = f"AUC {run.scores.auc:.3f}" if isinstance(run, Run) else run.reason
             say(f"{count}/{len(sequences) * len(trackers)} {run.tracker} on {run.sequence}: {verdict}")
-    summary = Summary(outcomes, trackers)
+        if lock_within and any(sequence.followed for sequence in sequences):
+            shared_network()  # here first, so that there is one download, or one warning
+            for lock in lock_all(sequences, lock_within, executor):
+                locks.append(lock)
+                say(f"lock on {lock.sequence}: {lock.outcome if isinstance(lock, Lock) else lock.reason}")
+    summary = Summary(outcomes, trackers, locks)
     if summary.by_sequence:
         for path, text in ((scores, summary.as_json()), (report, render_report(dataset.resolve().name, summary))):
             with staged(path) as partial, writing(path):
@@ -60,6 +71,7 @@ def _print_means(summary: "Summary") -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
+    from lockon.evaluation.locks import LOCK_HEADINGS, lock_cells
     from lockon.evaluation.summary import HEADINGS, cells
 
     columns = (Column(heading, justify="right") for heading in HEADINGS.values())
@@ -67,3 +79,7 @@ def _print_means(summary: "Summary") -> None:
     for tracker, runs in summary.by_tracker.items():
         table.add_row(tracker, *cells(runs))
     Console().print(table)
+    if summary.locks:
+        table = Table("Locking", *(Column(heading, justify="right") for heading in LOCK_HEADINGS.values()), box=None)
+        table.add_row("no box", *lock_cells(summary.locks))
+        Console().print("", table)

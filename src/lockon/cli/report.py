@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 
+_SUGGESTIONS = 3
+_CLEARLY_BETTER = 0.1  # in probability; an early frame is the better start, since a run begins there
+
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
@@ -45,12 +48,13 @@ def progress(frames: Iterable[Item], total: int | None, *, wanted: bool = True) 
 
 
 class Tally:
-    """Counts results for the one-line summary."""
+    """Counts results for the summary."""
 
     def __init__(self) -> None:
         self._began = time.perf_counter()
         self._states: Counter[str] = Counter()
         self._lock: Result | None = None
+        self._nearest: Result | None = None  # to a lock
         self._targets: set[int] = set()
 
     @property
@@ -62,11 +66,20 @@ class Tally:
         self._targets.update(candidate.id for candidate in result.candidates)
         if self._lock is None and result.box is not None:
             self._lock = result
+        if self._nearest is None or _promise(result) > _promise(self._nearest) + _CLEARLY_BETTER:
+            self._nearest = result
 
-    def tracking_summary(self) -> str:
+    def tracking_summary(self, *, repeatable: bool = False) -> str:
+        """With no lock it says why, and if the source can be run again, how to start from each of the best guesses."""
         if self._lock is None:
-            outcome = "the target was not found" if self._states["lost"] else "nothing was locked"
-            return f"{self._pace()}: {outcome}"
+            if self._states["lost"] or self._nearest is None:
+                return f"{self._pace()}: {'the target was not found' if self._nearest else 'nothing was locked'}"
+            lines = [f"{self._pace()}: nothing was locked, because {self._nearest.reason}"]
+            if repeatable and (best := self._nearest.candidates[:_SUGGESTIONS]):
+                lines.append("To track one of the best candidates, add:")
+                boxes = (",".join(f"{value:.1f}" for value in candidate.box) for candidate in best)
+                lines += [f"  --start {self._nearest.frame} --box {box}" for box in boxes]
+            return "\n".join(lines)
         counts = f"tracking in {self._states['tracking']}, lost in {self._states['lost']}"
         return f"{self._pace()}: locked at frame {self._lock.frame} ({self._lock.time:.1f} s), {counts}"
 
@@ -76,6 +89,10 @@ class Tally:
     def _pace(self) -> str:
         frames, seconds = self.frames, time.perf_counter() - self._began
         return f"{_counted(frames, 'frame')} in {seconds:.1f} s ({frames / seconds:.0f} fps)"
+
+
+def _promise(result: "Result") -> float:
+    return sum(candidate.probability + _CLEARLY_BETTER for candidate in result.candidates[:_SUGGESTIONS])
 
 
 def _counted(count: int, noun: str) -> str:

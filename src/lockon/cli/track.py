@@ -73,7 +73,7 @@ def track(
             if film:
                 film.write(annotator.draw(frame, result), result.time, clip.pixel_aspect)
             tally.add(result)
-    say(tally.tracking_summary())
+    say(tally.tracking_summary(repeatable=not clip.live))
 
 
 @contextmanager

@@ -79,9 +79,10 @@ class Station:
                 boxes = [candidate.box for candidate in shot.result.candidates if candidate.id == choice]
                 if not boxes:
                     raise UsageError(f"candidate {choice} has gone: click another, or drag a box")
-                choice = boxes[0]
-            box = checked_box(choice, shot.frame.width, shot.frame.height)
-            self._session.select(box)
+                box = boxes[0]
+            else:
+                choice = box = checked_box(choice, shot.frame.width, shot.frame.height)
+            self._session.select(choice)
             self._controller.forget_target()
             self._show(shot.frame, Result(shot.result.frame, shot.result.time, State.TRACKING, box, 1.0))
 

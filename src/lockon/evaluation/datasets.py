@@ -32,6 +32,8 @@ class Sequence:
     """(frames, 4) boxes from frame `start` on, NaN where the target is absent. The first is never absent."""
     start: int = 0
     fps: float = DEFAULT_FPS
+    followed: bool = True
+    """Whether its target is the one evident subject, so that a lock can be scored."""
 
 
 def find_sequences(dataset: Path) -> list[Sequence]:
@@ -39,7 +41,7 @@ def find_sequences(dataset: Path) -> list[Sequence]:
     if not dataset.is_dir():
         raise SourceError(f"cannot read {dataset}: it is not a folder")
     root = dataset.resolve()
-    found = [(folder, _from_first_box(sequence)) for folder, sequence in _walk(root, set())]
+    found = [(folder, _as_listed(folder, _from_first_box(sequence))) for folder, sequence in _walk(root, set())]
     if not found:
         raise SourceError(
             f"{dataset} holds no ground truth: no truth.csv, groundtruth_rect.txt, groundtruth.txt or gt.txt"
@@ -119,7 +121,7 @@ def _mot(folder: Path, table: Path) -> Iterator[Sequence]:
             own = own[own[:, 0] >= own[own[:, 8] >= _MOT_VISIBLE, 0].min(initial=np.inf)]
         if len(own) > 1:
             truth = _by_frame(table, own[:, 0] - 1, own[:, 2:6] - _FROM_ONE)
-            yield Sequence(f"{folder.name}-{identity:g}", source, truth, fps=fps)
+            yield Sequence(f"{folder.name}-{identity:g}", source, truth, fps=fps, followed=False)
 
 
 def _upright(corners: Array) -> Array:
@@ -147,6 +149,17 @@ def _from_first_box(sequence: Sequence) -> Sequence:
     first = int(present.argmax())
     truth = np.where(np.expand_dims(present, 1), sequence.truth, np.nan)
     return replace(sequence, truth=truth[first:], start=sequence.start + first)
+
+
+def _as_listed(folder: Path, sequence: Sequence) -> Sequence:
+    """A `followed.txt` beside the sequences' folders names those with one evident subject."""
+    listing = folder.parent / "followed.txt"
+    if not listing.is_file():
+        return sequence
+    lines = listing.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    return replace(
+        sequence, followed=sequence.name in {name for line in lines for name in (line.strip(), *line.split())}
+    )
 
 
 def _video(folder: Path) -> Path:

@@ -37,7 +37,7 @@ class FailureWatch:
         self._streak = [*self._streak, (frame, result, cause)] if cause else []
         if len(self._streak) == _LASTING:
             frame, result, cause = self._streak[0]
-            picture = _thumbnail(frame, self._truth[result.frame - self._start], result.box)
+            picture = compared(frame, self._truth[result.frame - self._start], result.box)
             self.first = Failure(result.frame, cause, picture)
 
     def _cause(self, result: Result) -> str:
@@ -50,5 +50,6 @@ class FailureWatch:
         return "off target" if overlaps(np.array(result.box), truth) < _OFF_TARGET else ""
 
 
-def _thumbnail(frame: Frame, truth: Array, reported: Box | None) -> bytes:
+def compared(frame: Frame, truth: Array, reported: Box | None) -> bytes:
+    """A small JPEG with the true box and the reported one."""
     return thumbnail(frame, [(None if np.isnan(truth[0]) else Box(*truth), GREEN), (reported, MAGENTA)])

@@ -8,6 +8,7 @@ from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
 from lockon.arrays import Array
+from lockon.evaluation.locks import LOCK_HEADINGS, lock_cells
 from lockon.evaluation.metrics import DISTANCES, OVERLAPS, mean_scores
 from lockon.evaluation.summary import HEADINGS, Summary, cells
 from lockon.media.pages import page
@@ -24,7 +25,9 @@ def render_report(title: str, summary: Summary) -> str:
     pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters["base64"] = lambda data: base64.b64encode(data).decode()
     body = pages.from_string((files("lockon.evaluation") / "report.html").read_text(encoding="utf-8"))
-    return page(title, body.render(summary=summary, plots=plots, headings=HEADINGS.values(), cells=cells))
+    locking = dict(zip(LOCK_HEADINGS.values(), lock_cells(summary.locks), strict=True))
+    content = body.render(summary=summary, plots=plots, headings=HEADINGS.values(), cells=cells, locking=locking)
+    return page(title, content)
 
 
 def _plot(title: str, label: str, thresholds: Array, curves: dict[str, Array]) -> bytes:

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Collection, Iterable
 
+from lockon.evaluation.locks import Lock, lock_figures
 from lockon.evaluation.metrics import mean_scores
 from lockon.evaluation.runs import Run, Unscored
 
@@ -20,9 +21,14 @@ HEADINGS = {
 class Summary:
     """A sequence that any tracker could not run is left out for all, so that their means compare."""
 
-    def __init__(self, outcomes: Iterable[Run | Unscored], trackers: list[str]) -> None:
+    def __init__(
+        self, outcomes: Iterable[Run | Unscored], trackers: list[str], locks: Iterable[Lock | Unscored] = ()
+    ) -> None:
         ordered = sorted(outcomes, key=lambda each: (each.sequence, trackers.index(each.tracker)))
         self.unscored = {each.sequence: each.reason for each in ordered if isinstance(each, Unscored)}
+        locks = sorted(locks, key=lambda each: each.sequence)
+        self.unscored = {each.sequence: each.reason for each in locks if isinstance(each, Unscored)} | self.unscored
+        self.locks = [each for each in locks if isinstance(each, Lock) and each.sequence not in self.unscored]
         self.by_sequence: dict[str, list[Run]] = {}
         self.by_tracker: dict[str, list[Run]] = {}
         for run in ordered:
@@ -35,7 +41,9 @@ class Summary:
             tracker: {"mean": figures(runs), "sequences": {run.sequence: figures([run]) for run in runs}}
             for tracker, runs in self.by_tracker.items()
         }
-        return json.dumps({"trackers": trackers, "unscored": self.unscored}, indent=1) + "\n"
+        locks = {each.sequence: {"outcome": each.outcome, "delay": each.delay, "fit": each.fit} for each in self.locks}
+        locking = {"total": lock_figures(self.locks), "sequences": locks}
+        return json.dumps({"trackers": trackers, "locking": locking, "unscored": self.unscored}, indent=1) + "\n"
 
 
 def figures(runs: Collection[Run]) -> dict[str, float | None]:

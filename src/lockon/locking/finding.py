@@ -5,9 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
+from lockon.appearance.view import Objects
 from lockon.arrays import Array
 from lockon.frame import Frame
 from lockon.result import Candidate
+from lockon.tracks.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -15,13 +17,17 @@ class Finding:
     candidates: tuple[Candidate, ...] = ()
     """Whoever may be meant, each with the probability that they are."""
     targets: tuple[Candidate, ...] = ()
-    """Whoever has been in view all along, each with the peak of their surface."""
+    """Whoever has been in view all along, each with the probability that they are a subject."""
     lock: Candidate | None = None
     """The one that is meant, once that is clear."""
+    reason: str | None = None
+    """Why it is not."""
 
     @property
     def surface(self) -> Array | None:
-        return heat_map(self.candidates)
+        """Each candidate's, times its probability."""
+        weighted = [each.probability * each.surface for each in self.candidates if each.surface is not None]
+        return np.maximum.reduce(weighted) if weighted else None
 
 
 def heat_map(candidates: tuple[Candidate, ...]) -> Array | None:
@@ -31,6 +37,10 @@ def heat_map(candidates: tuple[Candidate, ...]) -> Array | None:
 
 
 class Rule(Protocol):
-    def update(self, frame: Frame, motion: Array, elapsed: float) -> Finding:
-        """Take the next frame, with the camera's 3×3 motion and the seconds since the previous one."""
+    def update(self, frame: Frame, motion: Array, elapsed: float, given: Objects | None = None) -> Finding:
+        """Take the next frame, the camera's 3×3 motion and the seconds since the last, and the caller's detections."""
+        ...
+
+    def selection(self, id: int) -> Selection | None:
+        """What is known of one of the latest candidates, besides its box."""
         ...

@@ -6,10 +6,10 @@ from lockon.clock import DEFAULT_FPS, Clock
 from lockon.errors import UsageError
 from lockon.features.camera_motion import CameraMotion
 from lockon.frame import FrameLike, as_frame
-from lockon.locking.finding import Rule, heat_map
+from lockon.locking.census import Census
+from lockon.locking.finding import heat_map
 from lockon.locking.patches import Size
 from lockon.locking.published import PublishedRule
-from lockon.locking.search import Search
 from lockon.result import Result, State
 
 
@@ -29,7 +29,7 @@ class Localizer:
     ) -> None:
         self._patches = patches
         self._background = None if background is None else as_frame(background)
-        self._rule: Rule = (PublishedRule if published else Search)(patches, self._background)
+        self._rule = (PublishedRule if published else Census)(patches, self._background)
         self._clock = Clock(fps)
         self._camera = CameraMotion()
 

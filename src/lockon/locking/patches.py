@@ -49,12 +49,6 @@ class PatchLattice:
         reach_x, reach_y = max(box.w, self._cell[0]) / 2, max(box.h, self._cell[1]) / 2
         return np.asarray((np.abs(self.centres[:, 0] - x) <= reach_x) & (np.abs(self.centres[:, 1] - y) <= reach_y))
 
-    def blob_shares(self, labels: Array, count: int) -> Array:
-        """(count, lattice points) weights that average a surface over each blob of a label image."""
-        x, y = self.centres[: self.shape[0] * self.shape[1]].T.astype(int)
-        members = labels[y, x] == np.arange(1, count + 1)[:, None]
-        return np.asarray(members / np.maximum(members.sum(axis=1, keepdims=True), 1))
-
     def bag(self, chosen: Array, limit: int) -> Array:
         """The descriptors of at most `limit` of the chosen patches, evenly spread."""
         rows = np.flatnonzero(chosen)

@@ -9,6 +9,7 @@ from itertools import count
 import cv2
 import numpy as np
 
+from lockon.appearance.view import Objects
 from lockon.arrays import Array
 from lockon.box import common_area, enclosing
 from lockon.features.movers import DUE, Movers, MoverSettings
@@ -106,7 +107,8 @@ class PublishedRule:
         self._targets: list[_Target] = []
         self._ids = count(1)
 
-    def update(self, frame: Frame, motion: Array, elapsed: float) -> Finding:
+    def update(self, frame: Frame, motion: Array, elapsed: float, given: Objects | None = None) -> Finding:
+        """The paper has no use for detections."""
         movement = self._movers.update(frame, motion, elapsed)
         sizes = reduced_sizes(self._patches, movement.scale) or _SIZES
         lattice = PatchLattice(movement.picture, sizes)
@@ -123,6 +125,9 @@ class PublishedRule:
         distinct = _joined(candidates)
         alone = len(distinct) == 1 and len(candidates) == len(self._targets)
         return Finding(distinct, distinct, distinct[0] if alone else None)
+
+    def selection(self, id: int) -> None:
+        """The paper hands on a box alone."""
 
     def _bags(self, lattice: PatchLattice, mask: Array, sizes: Sequence[Size]) -> tuple[Array, Array]:
         if self._background is not None:

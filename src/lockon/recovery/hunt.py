@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lockon.appearance.signature import signatures
 from lockon.arrays import Array
 from lockon.box import MIN_SIDE, Box, iou
 from lockon.features.movers import Movement
 from lockon.frame import Frame
 from lockon.recovery.settings import RecoverySettings
-from lockon.recovery.signature import signatures
 from lockon.recovery.target import Target
 from lockon.trackers.base import HOLD, Match, Tracker
 from lockon.trackers.trajectory import Trajectory
@@ -22,6 +22,7 @@ _MOVER_AREAS = (0.15, 3.0)  # a moving region may be this much of the target's a
 _REFINED = 2  # proposals that the tracker looks at in a frame; it is the costly step
 _NEAR_SIZES, _FAR_SIZES = 3, 7  # steps of size either way, when the last size is known and when it is not
 _TOUR = (0.7548777, 0.5698403)  # steps across and down that cover a square evenly at every stage
+_IDENTITY = 4.0  # the most log-odds that the identity model is believed for, having seen so few views
 _SAME = 0.3  # overlap at which boxes in consecutive frames are the same thing
 
 
@@ -112,7 +113,17 @@ class Hunt:
                 iou(sighting.box, better.box) < _SAME for better in distinct
             ):
                 distinct.append(sighting)
-        return distinct
+        return self._identified(frame, distinct)
+
+    def _identified(self, frame: Frame, sightings: list[Sighting]) -> list[Sighting]:
+        """The identity model's opinion. It takes a run of the network, so only likely sightings are worth it."""
+        identity, weight = self._target.identity, self._settings.identity_weight
+        if not (identity and weight and sightings and sightings[0].odds > 0):
+            return sightings
+        odds = np.clip(identity.odds_in(frame, np.array([each.box for each in sightings])), -_IDENTITY, _IDENTITY)
+        return [
+            each._replace(odds=each.odds + weight * own) for each, own in zip(sightings, odds.tolist(), strict=True)
+        ]
 
     def _checked(
         self, tracker: Tracker, frame: Frame, movement: Movement, expected: Box, proposed: list[Sighting]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from lockon.appearance.signature import COLOURS, STRIPES, colour_bins
 from lockon.arrays import Array
 from lockon.box import MIN_SIDE, Box
 from lockon.frame import Frame
 from lockon.jit import kernel
-from lockon.recovery.signature import COLOURS, STRIPES, colour_bins
 
 _SCENE_WEIGHT = 3.0  # a colour counts half when it is this many times as common on the target as in the picture
 _STEPS = 8  # positions tried along a box's width, and along its height

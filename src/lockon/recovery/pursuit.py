@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from lockon.appearance.signature import signatures
 from lockon.arrays import Array
 from lockon.box import Box, iou
 from lockon.clock import Clock
@@ -15,7 +16,6 @@ from lockon.frame import Frame
 from lockon.recovery.hunt import Hunt, Suspect
 from lockon.recovery.scenery import SceneryWatch
 from lockon.recovery.settings import RecoverySettings
-from lockon.recovery.signature import signatures
 from lockon.recovery.target import Target
 from lockon.result import Result, State
 from lockon.trackers.base import TRUST, Tracker

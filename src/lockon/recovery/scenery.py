@@ -67,7 +67,7 @@ class SceneryWatch:
         gone = _colours(self._before[changed])
         labels, boxes, masses = movement.blobs
         solid = np.flatnonzero(masses > _MIN_FILL * boxes[:, 2] * boxes[:, 3])
-        movers = {blob: movement.outline([blob]).scaled(1 / movement.scale) for blob in solid.tolist()}
+        movers = {blob: movement.outline(blob).scaled(1 / movement.scale) for blob in solid.tolist()}
         fitting = [
             box
             for blob, box in movers.items()

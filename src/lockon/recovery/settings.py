@@ -53,6 +53,8 @@ class RecoverySettings:
     even_confidence: float = 0.5
     """Tracker confidence that speaks neither for nor against a box."""
     tracker_weight: float = 6.0
+    identity_weight: float = 0.5
+    """How far the log-odds of the model that MIL learned before the lock count."""
     hopeless: float = -4.0
     """Log-odds below which a proposal is not worth the tracker's time."""
     first_reach: float = 0.5

@@ -7,12 +7,14 @@ from os import PathLike
 
 import numpy as np
 
+from lockon.appearance.identity import Identity
+from lockon.appearance.signature import LENGTH, signatures, stripe_colours
 from lockon.arrays import Array
 from lockon.box import Box, common_area
 from lockon.frame import Frame
 from lockon.recovery.proposals import propose
 from lockon.recovery.settings import RecoverySettings
-from lockon.recovery.signature import LENGTH, signatures, stripe_colours
+from lockon.tracks.selection import Selection
 
 _KIND, _VERSION = "target", 1
 _VIEWS = 32
@@ -21,6 +23,7 @@ _SCENES = 6  # pictures held back until a loss or a save, when rivals are picked
 _RIVALS_PER_SCENE = 5
 _NEAREST = 3  # views that vote on a likeness, so that one bad view cannot decide
 _TOUCHING = 0.2  # share of the smaller box from which a neighbour may be the target itself
+_SAME_LOOK = 0.75
 _SIZE_STEP = 1.15
 
 
@@ -36,6 +39,8 @@ class Target:
         self._rivals = rivals
         self.mobility = mobility
         """The share of its recent views in which it was moving."""
+        self.identity: Identity | None = None
+        """What MIL learned of it before an automatic lock. It is not saved."""
         self._movements = 1  # the mobility given counts as one; a new target is presumed to move
         self._likenesses: deque[float] = deque(maxlen=_VIEWS)  # of each new view, to those before it
         self._scenes: deque[tuple[Frame, Box]] = deque(maxlen=_SCENES)
@@ -77,6 +82,15 @@ class Target:
             arrays["rivals"] = whole._rivals.astype(np.float16)
         save_arrays(path, _KIND, _VERSION, arrays)
 
+    def inherit(self, selection: Selection) -> None:
+        """Take over what the search knew: the track's earlier looks, the other tracks as rivals, and the MIL model."""
+        self.identity = selection.identity
+        earlier = np.array([sighting.descriptor[:LENGTH] for sighting in selection.track.history])[-2::-2]
+        earlier = earlier[self.likeness(earlier) > _SAME_LOOK]  # the track may have been on a group, or on a part
+        self._views = np.vstack([self._views, earlier])
+        self._shapes = np.repeat(self._shapes[:1], len(self._views), axis=0)
+        self.add_rivals(np.reshape([track.latest.descriptor[:LENGTH] for track in selection.distractors], (-1, LENGTH)))
+
     def likeness(self, looks: Array) -> Array:
         """How like the target each signature is, in 0..1."""
         return np.asarray(np.sort(looks @ self._views.T)[:, -_NEAREST:].mean(axis=1))
@@ -115,7 +129,7 @@ class Target:
         self.mobility += (moving - self.mobility) / self._movements
 
     def add_rivals(self, looks: Array) -> None:
-        self._rivals = np.vstack([self._rivals, looks])[-_RIVALS:]
+        self._rivals = np.vstack([self._rivals, looks], dtype=np.float32)[-_RIVALS:]
 
     def keep_scene(self, frame: Frame, box: Box) -> None:
         """Hold a small copy of a picture with the target in `box`, for `study`."""

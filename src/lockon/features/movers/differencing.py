@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from lockon.arrays import Array
-from lockon.box import Box
 from lockon.features.camera_motion import to_indices
 from lockon.features.movers.movement import Movement
 from lockon.features.movers.overlay import Overlay
@@ -63,7 +62,7 @@ class Movers:
         self._background = background
         self._newest: _Reference | None = None  # this frame, if it is to become a reference
         self._movement: Movement | None = None
-        self._step = self._slid = np.eye(3)  # the camera's motion since the last frame, and since the last look
+        self._slid = np.eye(3)  # the camera's motion since the last look
 
     def advance(self, frame: Frame, motion: Array, elapsed: float) -> None:
         """Take the next frame, which costs next to nothing."""
@@ -72,10 +71,10 @@ class Movers:
             self._references.append(self._newest)
         if self._references and self._references[0].picture.shape != picture.shape:
             self._references.clear()
-        self._step, self._movement, self._newest = to_indices(motion, frame, picture), None, None
-        self._slid = self._step @ self._slid
+        step, self._movement, self._newest = to_indices(motion, frame, picture), None, None
+        self._slid = step @ self._slid
         for reference in self._references:
-            reference.to_present = self._step @ reference.to_present
+            reference.to_present = step @ reference.to_present
             reference.age += elapsed
         if self._background is not None:
             if not self._references:
@@ -89,33 +88,16 @@ class Movers:
         if self._movement is None:
             picture = frame.overview
             overlay, self._slid = self._overlay.update(picture, self._slid), np.eye(3)
-            mask, self._displaced = self._differences(picture, overlay)
-            self._movement = Movement(
-                picture, mask, picture.shape[1] / frame.width, self._step, self._settings.min_area
-            )
+            mask = self._differences(picture, overlay)
+            self._movement = Movement(picture, mask, picture.shape[1] / frame.width, self._settings.min_area)
         return self._movement
-
-    def keep_scene_behind(self, boxes: list[Box]) -> None:
-        """Remember the scene, not the movers, in these boxes of the latest picture, so that a pause does not hide them.
-
-        Only for things known to travel: parallax treated this way would never fade.
-        """
-        if self._newest and self._movement:
-            for box in boxes:
-                x, y, w, h = (round(value) for value in box.clipped(*self._movement.mask.shape[::-1]))
-                before, area = self._displaced[y : y + h, x : x + w], np.s_[y : y + h, x : x + w]
-                np.copyto(
-                    self._newest.picture[area],
-                    before,
-                    where=(self._movement.mask[area] & before.any(axis=2))[..., None] > 0,
-                )
 
     def update(self, frame: Frame, motion: Array, elapsed: float) -> Movement:
         self.advance(frame, motion, elapsed)
         return self.look(frame)
 
-    def _differences(self, picture: Array, overlay: Array) -> tuple[Array, Array]:
-        """The mask of what moves, and the colours that the scene had there before."""
+    def _differences(self, picture: Array, overlay: Array) -> Array:
+        """The mask of what moves."""
         settings, (height, width) = self._settings, picture.shape[:2]
         # A past pixel agrees if it lies within the range of its neighbourhood now, which forgives misalignment.
         cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -144,8 +126,7 @@ class Movers:
             least, second = np.minimum(least, misfit), np.minimum(second, np.maximum(least, misfit))
         difference = np.where(seen > _UNANIMOUS, second, least) * ((seen > 0) & (overlay == 0))
         mask = (difference > settings.contrast + settings.caution * _clutter(difference)).view(np.uint8)
-        before = cv2.cvtColor(displaced, cv2.COLOR_RGBA2RGB)
-        return (silhouettes(mask, picture, before) if settings.whole else mask), before
+        return silhouettes(mask, picture, cv2.cvtColor(displaced, cv2.COLOR_RGBA2RGB)) if settings.whole else mask
 
 
 def _clutter(difference: Array) -> Array:

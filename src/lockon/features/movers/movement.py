@@ -22,8 +22,6 @@ class Movement:
     """1 where something moves, else 0."""
     scale: float
     """Pixels of the picture for each pixel of the frame."""
-    motion: Array
-    """The camera's 3×3 transform since the previous frame, in pixels of the picture."""
     min_area: int
 
     @cached_property
@@ -36,16 +34,28 @@ class Movement:
         renumbered = (np.cumsum(kept) * kept).astype(np.int32)
         return renumbered.take(np.asarray(labels, np.int32)), stats[kept, :4].astype(float), stats[kept, 4]
 
-    def outline(self, blobs: list[int]) -> Box:
-        """The box around some blobs, less the stray pixels on each side."""
+    def outline(self, blob: int) -> Box:
+        """The box around a blob, less the stray pixels on each side."""
         labels, boxes, _ = self.blobs
-        left, top = boxes[blobs, :2].min(axis=0).astype(int)
-        right, bottom = (boxes[blobs, :2] + boxes[blobs, 2:]).max(axis=0).astype(int)
-        wanted = np.zeros(len(boxes) + 1, bool)
-        wanted[np.add(blobs, 1)] = True
-        marked = wanted.take(labels[top:bottom, left:right])
-        (x, w), (y, h) = _span(marked.sum(axis=0)), _span(marked.sum(axis=1))
-        return Box(float(left + x), float(top + y), w, h)
+        x, y, w, h = boxes[blob].astype(int)
+        return _outline(labels[y : y + h, x : x + w] == blob + 1).shifted(x, y)
+
+
+def heaviest_regions(mask: Array, weights: Array, count: int, least: float) -> list[Box]:
+    """The outlines of the `weights` in the connected regions of `mask` that hold most, and at least `least`."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
+    found = []
+    for label in 1 + np.argsort(-stats[1:, 4], kind="stable")[: 2 * count]:
+        x, y, w, h = stats[label, :4]
+        own = (labels[y : y + h, x : x + w] == label) * weights[y : y + h, x : x + w]
+        if (total := own.sum()) >= least:
+            found.append((total, _outline(own).shifted(x, y)))
+    return [box for _, box in sorted(found, reverse=True)[:count]]
+
+
+def _outline(weights: Array) -> Box:
+    (x, w), (y, h) = _span(weights.sum(axis=0)), _span(weights.sum(axis=1))
+    return Box(x, y, w, h)
 
 
 def _span(counts: Array) -> tuple[float, float]:

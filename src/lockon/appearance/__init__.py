@@ -1,0 +1,1 @@
+"""What things look like: the shared network, the colour signature and the identity model."""

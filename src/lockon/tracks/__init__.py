@@ -1,0 +1,1 @@
+"""Everything in view, followed from sighting to sighting: observe, propose, associate."""
