@@ -14,10 +14,12 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 # Root can write anywhere, so it runs lockon as `nobody`.
 AS_USER = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+TRAINED = ("lockon/weights.json", "lockon/appearance/backbone.onnx", "lockon/appearance/objects.onnx")
 UNWANTED = {
-    "web": {"aiohttp", "fastapi", "flask", "httpx", "jinja2", "requests", "starlette", "tornado", "uvicorn"},
+    "web": {"aiohttp", "fastapi", "flask", "jinja2", "requests", "starlette", "tornado", "uvicorn"},
     "plotting": {"bokeh", "matplotlib", "plotly"},
     "cluster": {"dask", "distributed", "ray"},
+    "training": {"onnx", "torch"},
     "test": {"got10k", "motmetrics", "pandas", "pytest", "vot_toolkit"},
 }
 
@@ -46,7 +48,7 @@ def check_contents(environment):
     [packages] = environment.glob("lib/*/site-packages")
     source = CHECKOUT / "src"
     page = [path.relative_to(source) for path in (source / "lockon/console/page").iterdir()]
-    for name in ("lockon/py.typed", "lockon/evaluation/report.html", *page):
+    for name in ("lockon/py.typed", "lockon/evaluation/report.html", *TRAINED, *page):
         require((packages / name).is_file(), f"{name} was not installed")
     installed = {path.name.split("-")[0].lower() for path in packages.glob("*.dist-info")}
     require("lockon" in installed, "lockon is not among the installed packages")
@@ -56,13 +58,15 @@ def check_contents(environment):
 
 
 def check_demo(environment, home, work):
-    variables = {"PATH": os.defpath, "HOME": str(home), "TMPDIR": str(work)}
+    run(environment / "bin/lockon", "models", home / "models")
+    variables = {"PATH": os.defpath, "HOME": str(home), "TMPDIR": str(work), "LOCKON_MODELS": str(home / "models")}
     as_user = {"cwd": work, "env": variables, **AS_USER}
     run("chmod", "-R", "a+rX,a-w", environment, home)
     try:
         for folder in (environment, home):
             run("test", "!", "-w", folder, **as_user)
-        run(environment / "bin/lockon", "demo", "--video", "demo.mp4", **as_user)
+        said = run(environment / "bin/lockon", "demo", "--video", "demo.mp4", stderr=subprocess.PIPE, **as_user).stderr
+        require(b"locked at" in said and b"warning" not in said, f"the demo said: {said.decode()}")
     finally:
         run("chmod", "-R", "u+w", environment, home)
     count = "import av; print(sum(1 for _ in av.open('demo.mp4').decode(video=0)))"

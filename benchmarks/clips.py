@@ -84,7 +84,10 @@ def _info(folder: Path) -> dict:
 
 
 def _halves(folders: list[Path]) -> dict[Path, str]:
-    """Two halves of about equal size that share no target. Clips that name no target alternate."""
+    """As DATA/check.txt has them, or else two halves of about equal size that share no target."""
+    held_back = load_scorer(folders[0].parent).check_clips(folders[0].parents[1])
+    if any(name == folders[0].parent.name for name, _ in held_back):
+        return {folder: HALVES[(folder.parent.name, folder.name) in held_back] for folder in folders}
     groups = defaultdict(list)
     for folder in folders:
         target = _info(folder).get("target")

@@ -72,7 +72,7 @@ def main() -> None:
                 scale, folder = scale_of(clip, height), Path(scratch) / "clip"
                 copy_truth(clip, folder, scale, every)
                 boxes = boxes_of(lockon.track(copied_frames(clip, scale, grey, every)))
-                table[clip] = scorer.lock_scores(boxes, folder)
+                table[clip] = scorer.lock_scores(boxes, None, folder)
                 if name == "original" and clip.has_truth and not np.isnan(boxes).all():
                     starts.append((*compare_starts(clip, boxes, scorer), table[clip]["right"]))
             print(f"{name:10} {figures(scorer.means(table))}", flush=True)
