@@ -57,7 +57,7 @@ def test_a_thing_of_no_known_kind_is_locked_on_by_its_motion():
         return cv2.rectangle(pixels.copy(), (x, 170, 44, 30), (250, 30, 200), cv2.FILLED)
 
     result, shot = first_lock(Scene(fps=10, duration=4, walkers=[]), with_crate)
-    assert iou(result.box, (300 + 40 * np.sin(shot.frame.time), 170, 44, 30)) > 0.4
+    assert iou(result.box, (300 + 40 * np.sin(shot.frame.time), 170, 44, 30)) > 0.5
 
 
 def test_a_shadow_is_not_part_of_the_box():
@@ -77,6 +77,12 @@ def test_black_bars_make_no_difference(bars):
     barred, _ = first_lock(scene, lambda pixels, _: np.pad(pixels, (*bars, (0, 0))))
     assert barred.time == pytest.approx(plain.time)
     assert iou(barred.box.shifted(-bars[1][0], -bars[0][0]), plain.box) > 0.8
+
+
+def test_a_black_background_is_not_taken_for_bars():
+    frames = [cv2.circle(np.zeros((180, 320), np.uint8), (100 + 3 * n, 90), 20, 255, cv2.FILLED) for n in range(40)]
+    lock = next(result for result in lockon.track(frames, fps=10) if result.box)
+    assert iou(lock.box, (80 + 3 * lock.frame, 70, 40, 40)) > 0.5
 
 
 def test_repeated_frames_make_no_difference():

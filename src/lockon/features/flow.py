@@ -43,7 +43,8 @@ def unexplained_flow(earlier: Array, later: Array, motion: Array) -> Flow:
     shown, later, steadied = (cv2.resize(each, half, interpolation=cv2.INTER_AREA) for each in (shown, later, steadied))
     flow = _matcher().calc(later, steadied, None)  # type: ignore[call-overload]
     background = _background(2 * flow, shown) / 2
-    residual = 2 * cv2.magnitude(*cv2.split(flow - background)) * shown
+    across, down = np.moveaxis(np.square(flow - background), 2, 0)
+    residual = 2 * np.sqrt(across + down) * shown  # cv2.magnitude rounds by where its arrays lie in memory
     places = _layout(*half)[0] + background
     expected = cv2.remap(steadied, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     change = cv2.blur(cv2.absdiff(later, expected).astype(np.float32), (5, 5)) ** 2

@@ -9,6 +9,7 @@ from lockon.frame import Frame
 
 _BLACK = 20  # grey levels; video's black is 16 where its range is misread
 _WIDEST = 0.37  # share of the frame that one bar may take, which allows upright video in a wide frame
+_EDGE = 0.5  # share of a bar's length along which the picture must be lit
 _THINNEST = 2  # pixels of the overview
 
 
@@ -28,15 +29,19 @@ class Letterbox:
             return frame.bounds
         self._brightest = np.maximum(self._brightest, overview)
         lit: Array = cv2.cvtColor(self._brightest, cv2.COLOR_RGB2GRAY) > _BLACK
-        x, y = _bar(lit.max(axis=0), frame.width), _bar(lit.max(axis=1), frame.height)
+        x, y = _bar(lit, frame.width), _bar(lit.T, frame.height)
         self._barred = bool(x or y or not lit[[0, -1]].any())
         return Box(x, y, frame.width - 2 * x, frame.height - 2 * y)
 
 
 def _bar(lit: Array, pixels: int) -> int:
-    width = min(lit.argmax(), lit[::-1].argmax())
+    """The width of the bars to the left and right. Black around a lone bright thing has no straight edge."""
+    used = lit.max(axis=0)
+    width = int(min(used.argmax(), used[::-1].argmax()))
+    if not _THINNEST <= width <= _WIDEST * len(used) or lit[:, [width + 1, -width - 2]].mean(axis=0).min() < _EDGE:
+        return 0
     # Half a pixel more, since the first lit one of the overview may be partly bar.
-    return round((width + 0.5) * pixels / len(lit)) if _THINNEST <= width <= _WIDEST * len(lit) else 0
+    return round((width + 0.5) * pixels / len(used))
 
 
 class Cropped(Frame):

@@ -15,6 +15,8 @@ _PATH_MEMORY = 3.0  # seconds over which its path is summed
 _SURROUND = 1.6  # growth of a box that takes in its surround
 _CLEAR_FOLLOW = 0.25  # share of the picture's side over which a follow becomes unmistakable
 _CALM = 0.12  # evidence of motion in the liveliest track
+_DOUBT = 0.3  # looks that showed nothing, with which every mean starts
+_UNINSPECTED = 0.2  # how far the head's silence counts against a track that it saw too small
 _BORDER = 0.01  # share of the picture within which a box counts as cut
 _MEASURES = (
     *("seen", "objectness", "alive", "off_centre", "holder"),
@@ -46,7 +48,7 @@ class Evidence:
                 ):
                     total[row] += past * math.exp(-elapsed / memory)
         self._records = {track.id: (sums[row], counts[row], paths[row]) for row, track in enumerate(tracks)}
-        means = dict(zip(_MEASURES, (sums / (counts + 0.3)).T, strict=True))
+        means = dict(zip(_MEASURES, (sums / (counts + _DOUBT)).T, strict=True))
         return _cues(tracks, boxes, means, paths)
 
 
@@ -62,13 +64,13 @@ def _measured(tracks: list[Track], boxes: Array, seen: Observation, inspected: A
         "objectness": objectness,
         "alive": objectness * [track.latest.alive for track in tracks],
         "off_centre": np.square(2 * boxes[:, :2] + boxes[:, 2:] - 1).sum(axis=1),
-        "holder": (within.T * objectness).max(axis=1, initial=0),
+        "holder": (within.T * objectness).max(axis=1, initial=0),  # of the best object inside it
         **_motion("change", seen.movement.mask, boxes),
         **_motion("flow", seen.flow.salience, boxes),
         **_motion("unrest", seen.flow.unrest, boxes),
         "clutter": np.full(len(boxes), seen.flow.unrest.mean()),
     }
-    judged = np.where(inspected | (objectness > 0), 1.0, 0.2)
+    judged = np.where(inspected | (objectness > 0), 1.0, _UNINSPECTED)
     counts = [judged if name in ("objectness", "alive") else np.ones(len(boxes)) for name in _MEASURES]
     return np.column_stack([values[name] for name in _MEASURES]), np.column_stack(counts)
 
@@ -92,6 +94,7 @@ def _motion(name: str, evidence: Array, boxes: Array) -> dict[str, Array]:
 
 
 def _cues(tracks: list[Track], boxes: Array, means: dict[str, Array], paths: Array) -> dict[str, Array]:
+    """Roots and logarithms spread the small values, where a faint mover differs from none."""
     side = np.sqrt(boxes[:, 2] * boxes[:, 3])
     drift, pan, travel = np.abs([paths[:, 0], paths[:, 1], paths[:, 0] - paths[:, 1]])
     moving = np.maximum(means["change"], means["flow"] - means["flow_around"] / 2)
@@ -114,18 +117,22 @@ def _cues(tracks: list[Track], boxes: Array, means: dict[str, Array], paths: Arr
         "unrest": np.log(means["unrest"] + 0.02),
         "unrest_lead": means["unrest"] - means["unrest_around"],
         "clutter": np.log(means["clutter"] + 0.02),
+        # Where all is in motion, motion says less and the head must say more.
         "objectness_clutter": means["objectness"] * means["clutter"],
         "objectness_large": means["objectness"] * np.tanh(side / 0.2),
         "best_moving": np.log(np.maximum(moving, means["unrest"]) + 0.03),
         "size": np.log(side),
         "speck": 1 / (1 + side / 0.04),
         "smeared": np.exp(-side / 0.15) * [track.latest.smeared for track in tracks],
+        # The camera moves with the target, which so crosses more of the scene than of the picture.
         "intent": np.tanh((travel - drift) / _CLEAR_FOLLOW),
         "travel": np.tanh(travel / side),
+        # The camera has moved on, and it has stayed behind.
         "scenery": np.tanh(pan / side) * (1 - np.tanh(2 * travel / (pan + 0.01))),
         "drift": np.tanh(drift / _CLEAR_FOLLOW),
         "off_centre": means["off_centre"],
         "off_centre_now": np.square(2 * boxes[:, :2] + boxes[:, 2:] - 1).sum(axis=1),
+        # A camera that does not move was aimed at its subject.
         "off_centre_still": means["off_centre"] * np.exp(-pan / 0.05),
         "at_edge": ((boxes[:, :2] < _BORDER) | (boxes[:, :2] + boxes[:, 2:] > 1 - _BORDER)).any(axis=1).astype(float),
     }

@@ -92,8 +92,9 @@ class Survey:
 
     def best_box(self, track: Track, frame: Frame) -> Box:
         """`box_now`, after a closer look. The caller's own boxes are left as they are."""
-        network = shared_network() if self._settings.network and self._since_given >= _DETECTOR_PAUSE else None
-        return refined(network, frame, self.box_now(track)) if network else self.box_now(track)
+        if self._since_given < _DETECTOR_PAUSE:
+            return self.box_now(track)
+        return refined(shared_network() if self._settings.network else None, frame, self.box_now(track), track.latest)
 
     def selection(self, id: int) -> Selection | None:
         """A track with all that is known of it and of the others, if it is still there."""

@@ -15,6 +15,7 @@ from lockon.tracks.track import Sighting
 _MOST_OBJECTS, _MOST_DETECTIONS = 10, 20
 _MOST_CHANGES, _MOST_GROUPS = 5, 2
 _NEIGHBOURS = np.ones((13, 13), np.uint8)  # reduced pixels within which changes may be parts of one mover
+_SMEAR = 24  # reduced pixels; a smaller region of flow is mostly smear, and any change in it is the better outline
 _EDGE = 40  # grey levels across an edge that counts in full
 _WELL_INSIDE = 0.9  # share of a close-up's side, and of a box that lies within that
 _SAME_AS_OBJECT, _SAME_AS_BLOB = 0.45, 0.6  # overlaps from which a blob adds nothing to an earlier proposal
@@ -63,4 +64,5 @@ def _blobs(seen: Observation) -> list[tuple[Box, bool]]:
     edges = cv2.morphologyEx(cv2.cvtColor(movement.picture, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, None)  # type: ignore[call-overload]
     weights = np.square(salience * np.minimum(edges * np.float32(1 / _EDGE), 1)) + mask
     flows = heaviest_regions((salience > 0.5).view(np.uint8), weights, _MOST_GROUPS, movement.min_area)
+    flows = [box for box in flows if box.side > _SMEAR or not any(common_area(box, change) for change in changes)]
     return [(box.scaled(1 / movement.scale), box in flows) for box in (*changes, *groups, *flows)]
