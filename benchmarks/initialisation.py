@@ -74,7 +74,7 @@ def main() -> None:
             continue
         scores = {name: scorer.track_scores(boxes[lock + 1 :], truth[lock + 1 :]) for name, boxes in runs.items()}
         after_any_lock.append(scores)
-        if not scorer.lock_scores(runs[AUTOMATIC], clip.folder)["wrong"]:
+        if not scorer.lock_scores(runs[AUTOMATIC], None, clip.folder)["wrong"]:
             after_right_lock.append(scores)
     report("All frames after the fifth, where searching counts as a miss", whole)
     report("Frames after the lock", after_any_lock)

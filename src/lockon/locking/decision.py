@@ -27,11 +27,11 @@ class DecisionSettings:
     """The probability of being right that a lock needs."""
     enough: float = 0.7
     """What that falls to for somebody who is alone, since waiting pays only while a rival may yet leave."""
-    follow: float = 1.1
+    follow: float = 0.95
     """Seconds for which a subject must have been in view."""
     patience: float = 2.2
     """Seconds in view by which `enough` will do."""
-    known: float = 0.35
+    known: float = 0.2
     """Seconds for which the track itself must have lasted."""
 
     def __post_init__(self) -> None:
@@ -58,7 +58,9 @@ class Decision:
         self, tracks: list[Track], meant: Array, subject: Array, weights: Mapping[str, float], elapsed: float
     ) -> Verdict | None:
         """Take one look's tracks, with each one's probability of being meant and of being a subject."""
-        self._attention = self._attention * math.exp(-elapsed / _ATTENTION_MEMORY) + elapsed * meant.sum()
+        self._attention *= math.exp(-elapsed / _ATTENTION_MEMORY)
+        if meant.sum() > 0.5:
+            self._attention += elapsed
         if not tracks:
             return None
         boxes = np.array([track.box for track in tracks])
