@@ -13,6 +13,7 @@ from lockon.errors import UsageError
 BoxLike: TypeAlias = Iterable[float]
 
 MIN_SIDE = 4  # pixels; anything thinner has no appearance to learn
+_TOUR = (0.7548777, 0.5698403)  # steps across and down that cover a square evenly at every stage
 
 
 class Box(NamedTuple):
@@ -96,8 +97,20 @@ def common_area(first: ArrayLike, second: ArrayLike) -> Array:
     return np.asarray(np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0))
 
 
+def nested(first: ArrayLike, second: ArrayLike, share: float) -> Array:
+    """Whether more than this share of the smaller box lies in the other, for boxes of shape (..., 4)."""
+    a, b = np.asarray(first, float), np.asarray(second, float)
+    return np.asarray(common_area(a, b) > share * np.minimum(a[..., 2] * a[..., 3], b[..., 2] * b[..., 3]))
+
+
 def iou(first: ArrayLike, second: ArrayLike) -> Array:
     """Intersection over union of boxes of shape (..., 4), broadcast against each other."""
     a, b = np.asarray(first, float), np.asarray(second, float)
     common = common_area(a, b)
     return np.asarray(common / np.maximum(a[..., 2] * a[..., 3] + b[..., 2] * b[..., 3] - common, 1e-12))
+
+
+def tour_stop(number: int) -> tuple[float, float]:
+    """A place on an endless tour of a picture, as shares of its width and height."""
+    x, y = ((0.5 + number * step) % 1 for step in _TOUR)
+    return x, y

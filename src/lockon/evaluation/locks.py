@@ -13,8 +13,7 @@ from lockon.evaluation.failures import compared
 from lockon.evaluation.metrics import overlaps
 from lockon.evaluation.runs import Unscored
 from lockon.media.source import open_source
-from lockon.pipeline import tracking_session
-from lockon.trackers import DEFAULT_TRACKER
+from lockon.session import Session
 
 LOCK_HEADINGS = {
     "right": "Right",
@@ -52,7 +51,7 @@ def lock_all(sequences: list[Sequence], deadline: float, executor: Executor) -> 
 
 def lock_one(sequence: Sequence, deadline: float) -> Lock:
     """The search runs until it locks, since a wrong lock counts however late it comes."""
-    session = tracking_session(box=None, tracker=DEFAULT_TRACKER, fps=sequence.fps)
+    session = Session(fps=sequence.fps)
     start, began, reason = sequence.start, None, None
     with open_source(sequence.source, start=start, end=start + len(sequence.truth), fps=sequence.fps) as clip:
         for frame in clip:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lockon.appearance.identity import similarities
 from lockon.arrays import Array
-from lockon.box import MIN_SIDE, common_area
+from lockon.box import MIN_SIDE, common_area, nested
 from lockon.frame import Frame
 from lockon.locking.finding import Finding
 from lockon.locking.patches import PatchLattice, Size, reduced_sizes
@@ -119,4 +119,4 @@ def _similarity(target: _Target, track: Track) -> float:
 
 def _overlaps(track: Track, targets: list[_Target], share: float) -> bool:
     boxes = np.reshape([target.track.box for target in targets], (-1, 4))
-    return bool((common_area(track.box, boxes) > share * np.minimum(boxes[:, 2:].prod(1), track.box.area)).any())
+    return bool(nested(track.box, boxes, share).any())

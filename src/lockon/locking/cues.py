@@ -57,13 +57,13 @@ def _measured(tracks: list[Track], boxes: Array, seen: Observation, inspected: A
     sighted = np.array([not track.unseen_for for track in tracks], float)
     objectness = sighted * [track.latest.objectness for track in tracks]
     areas = boxes[:, 2] * boxes[:, 3]
-    within = common_area(boxes[:, None], boxes) / areas[:, None] * (1 - np.eye(len(boxes)))  # the row's, in the column
+    within = common_area(boxes[:, None], boxes) / areas[:, None]  # the row's, in the column
     within = np.clip(2 * within - 1, 0, 1) * (areas[:, None] < areas)
     values = {
         "seen": sighted,
         "objectness": objectness,
         "alive": objectness * [track.latest.alive for track in tracks],
-        "off_centre": np.square(2 * boxes[:, :2] + boxes[:, 2:] - 1).sum(axis=1),
+        "off_centre": _off_centre(boxes),
         "holder": (within.T * objectness).max(axis=1, initial=0),  # of the best object inside it
         **_motion("change", seen.movement.mask, boxes),
         **_motion("flow", seen.flow.salience, boxes),
@@ -73,6 +73,11 @@ def _measured(tracks: list[Track], boxes: Array, seen: Observation, inspected: A
     judged = np.where(inspected | (objectness > 0), 1.0, _UNINSPECTED)
     counts = [judged if name in ("objectness", "alive") else np.ones(len(boxes)) for name in _MEASURES]
     return np.column_stack([values[name] for name in _MEASURES]), np.column_stack(counts)
+
+
+def _off_centre(boxes: Array) -> Array:
+    """The squared distance from the middle of the picture, whose sides are at 1."""
+    return np.asarray(np.square(2 * boxes[:, :2] + boxes[:, 2:] - 1).sum(axis=1))
 
 
 def _motion(name: str, evidence: Array, boxes: Array) -> dict[str, Array]:
@@ -131,7 +136,7 @@ def _cues(tracks: list[Track], boxes: Array, means: dict[str, Array], paths: Arr
         "scenery": np.tanh(pan / side) * (1 - np.tanh(2 * travel / (pan + 0.01))),
         "drift": np.tanh(drift / _CLEAR_FOLLOW),
         "off_centre": means["off_centre"],
-        "off_centre_now": np.square(2 * boxes[:, :2] + boxes[:, 2:] - 1).sum(axis=1),
+        "off_centre_now": _off_centre(boxes),
         # A camera that does not move was aimed at its subject.
         "off_centre_still": means["off_centre"] * np.exp(-pan / 0.05),
         "at_edge": ((boxes[:, :2] < _BORDER) | (boxes[:, :2] + boxes[:, 2:] > 1 - _BORDER)).any(axis=1).astype(float),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lockon.arrays import Array
-from lockon.box import common_area, iou
+from lockon.box import common_area, iou, nested
 from lockon.settings import check_numbers
 from lockon.tracks.track import Track
 from lockon.weights import probability, weighted_sum
@@ -68,7 +68,7 @@ class Decision:
         self._before = dict(zip([track.id for track in tracks], _outlines(boxes) @ meant, strict=True))
         row = int(totals.argmax())
         favourite, areas = tracks[row], boxes[:, 2] * boxes[:, 3]
-        apart = common_area(favourite.box, boxes) < _NESTED * np.minimum(areas, areas[row])
+        apart = ~nested(favourite.box, boxes, _NESTED)
         # A rival is another subject, not much smaller, who would have some chance if the favourite were away.
         alone = meant / (meant + max(1 - meant.sum(), 1e-4))
         others = subject * apart * np.minimum(2 * areas / areas[row], 1) * alone**0.25

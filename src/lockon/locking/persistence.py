@@ -6,7 +6,7 @@ import numpy as np
 
 from lockon.appearance.identity import Identity, describe, fit_identity
 from lockon.arrays import Array
-from lockon.box import common_area
+from lockon.box import nested, tour_stop
 from lockon.tracks.observation import Observation
 from lockon.tracks.selection import Selection
 from lockon.tracks.track import Track
@@ -17,7 +17,7 @@ _DEPARTED = 4
 _PLAUSIBLE = 0.3  # share of the best track's probability of being a subject, from which another is in the bag
 _PROTOTYPES = 6
 _BACKGROUND_BAGS = 6
-_TOUR = np.array([0.7548777, 0.5698403])  # steps across and down that cover a square evenly at every stage
+_TOUCHING = 0.3  # share of the smaller box
 
 
 class Persistence:
@@ -67,7 +67,7 @@ class Persistence:
     def _elsewhere(self, plausible: list[Track], others: list[Track], seen: Observation) -> Array:
         """Descriptors of background: the least likely tracks, and two places on a tour of the frame."""
         size, frame = np.array(plausible[0].box[2:]), seen.frame
-        corners = (0.5 + np.outer([2 * self._looks, 2 * self._looks + 1], _TOUR)) % 1 * (frame.bounds[2:] - size)
+        corners = np.array([tour_stop(2 * self._looks), tour_stop(2 * self._looks + 1)]) * (frame.bounds[2:] - size)
         toured = np.hstack([corners, [size, size]])
         clutter = [track.descriptor for track in others[-2:] if not _touches(np.array([track.box]), plausible).any()]
         return np.vstack([describe(frame, seen.view, toured[~_touches(toured, plausible)]), *clutter])
@@ -78,6 +78,4 @@ def _views(track: Track) -> Array:
 
 
 def _touches(boxes: Array, tracks: list[Track]) -> Array:
-    others = np.array([track.box for track in tracks])
-    smaller = np.minimum(boxes[:, 2:].prod(axis=1)[:, None], others[:, 2:].prod(axis=1))
-    return np.asarray((common_area(boxes[:, None], others) > 0.3 * smaller).any(axis=1))
+    return np.asarray(nested(boxes[:, None], [track.box for track in tracks], _TOUCHING).any(axis=1))

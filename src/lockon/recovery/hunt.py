@@ -8,7 +8,7 @@ import numpy as np
 
 from lockon.appearance.signature import signatures
 from lockon.arrays import Array
-from lockon.box import MIN_SIDE, Box, iou
+from lockon.box import MIN_SIDE, Box, iou, tour_stop
 from lockon.features.movers import Movement
 from lockon.frame import Frame
 from lockon.recovery.settings import RecoverySettings
@@ -21,7 +21,6 @@ _MOVERS = 4
 _MOVER_AREAS = (0.15, 3.0)  # a moving region may be this much of the target's area: a limb, or it and its shadow
 _REFINED = 2  # proposals that the tracker looks at in a frame; it is the costly step
 _NEAR_SIZES, _FAR_SIZES = 3, 7  # steps of size either way, when the last size is known and when it is not
-_TOUR = (0.7548777, 0.5698403)  # steps across and down that cover a square evenly at every stage
 _IDENTITY = 4.0  # the most log-odds that the identity model is believed for, having seen so few views
 _SAME = 0.3  # overlap at which boxes in consecutive frames are the same thing
 
@@ -149,7 +148,7 @@ class Hunt:
         if known:
             return max(known, key=lambda each: each.evidence).trajectory.box
         self._stops += 1
-        x, y = ((0.5 + self._stops * step) % 1 for step in _TOUR)
+        x, y = tour_stop(self._stops)
         return Box.around(x * frame.width, y * frame.height, *self._size(frame))
 
     def _odds(self, frame: Frame, movement: Movement, boxes: list[Box], backing: Array | float = 0.0) -> Array:

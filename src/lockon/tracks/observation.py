@@ -11,7 +11,7 @@ from lockon.appearance.view import View
 from lockon.arrays import Array
 from lockon.features.camera_motion import to_indices
 from lockon.features.flow import Flow, unexplained_flow
-from lockon.features.movers import DUE, Movement, Movers, MoverSettings
+from lockon.features.movers import DUE, Movement, Movers, MoverSettings, Reference
 from lockon.frame import Frame
 
 _FLOW_SPAN = 0.09  # seconds: long enough for a slow subject to move, and short enough for a fast one to be matched
@@ -27,19 +27,12 @@ class Observation:
     """The whole frame's, if there is a network."""
 
 
-@dataclass
-class _Past:
-    picture: Array
-    to_present: Array
-    age: float = 0.0
-
-
 class Observer:
     """`background` is a picture of the empty scene."""
 
     def __init__(self, settings: MoverSettings, background: Frame | None) -> None:
         self._movers = Movers(settings, background)
-        self._recent: deque[_Past] = deque()
+        self._recent: deque[Reference] = deque()
 
     def advance(self, frame: Frame, motion: Array, elapsed: float) -> bool:
         """Take the next frame, which costs next to nothing. False if it repeats the last, as converted video does."""
@@ -49,7 +42,7 @@ class Observer:
         for past in self._recent:
             past.to_present, past.age = step @ past.to_present, past.age + elapsed
         if new := not self._recent or not np.array_equal(grey, self._recent[-1].picture):
-            self._recent.append(_Past(grey, np.eye(3)))
+            self._recent.append(Reference(grey, np.eye(3)))
         while len(self._recent) > 1 and self._recent[1].age - self._recent[-1].age >= DUE * _FLOW_SPAN:
             self._recent.popleft()
         return new

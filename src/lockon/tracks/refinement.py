@@ -9,6 +9,7 @@ from lockon.appearance.view import View, distinct
 from lockon.arrays import Array
 from lockon.box import MIN_SIDE, Box, iou
 from lockon.features.movers import heaviest_regions
+from lockon.features.palette import colour_indices
 from lockon.frame import Frame
 from lockon.tracks.track import Sighting
 
@@ -42,10 +43,11 @@ def _by_colour(frame: Frame, box: Box) -> Box:
     """The outline of the colours in the box that are neither the ground's nor those of a shadow on it."""
     window, ground = box.grown(2), np.ones((_SIDE, _SIDE), bool)
     picture = frame.patch(window, _SIDE, _SIDE)
+    colours = colour_indices(picture)
     ground[_RIM:-_RIM, _RIM:-_RIM] = False
-    inside, around = _histogram(picture[~ground]), _histogram(picture[ground])
-    shaded = _histogram(_SHADES[:, None, None] * picture[ground])
-    own = cv2.blur((inside / (inside + 2 * (around + shaded) + 1e-6))[_bins(picture)] * ~ground, (3, 3))
+    inside, around = _histogram(colours[~ground]), _histogram(colours[ground])
+    shaded = _histogram(colour_indices((_SHADES[:, None, None] * picture[ground]).astype(np.uint8)))
+    own = cv2.blur((inside / (inside + 2 * (around + shaded) + 1e-6))[colours] * ~ground, (3, 3))
     joined = cv2.dilate((own > _OWN).view(np.uint8), np.ones((7, 7), np.uint8))
     for outline in heaviest_regions(joined, own * (own > _OWN), 1, least=20):
         x, y, w, h = np.multiply(outline, np.tile(window[2:], 2)) / _SIDE
@@ -53,10 +55,6 @@ def _by_colour(frame: Frame, box: Box) -> Box:
     return box
 
 
-def _bins(pixels: Array) -> Array:
-    return np.asarray((pixels.astype(int) >> 4) @ (256, 16, 1))
-
-
-def _histogram(pixels: Array) -> Array:
-    counts = np.bincount(_bins(pixels).ravel(), minlength=16**3).reshape(16, 16, 16)
+def _histogram(colours: Array) -> Array:
+    counts = np.bincount(colours.ravel(), minlength=16**3).reshape(16, 16, 16)
     return np.asarray(gaussian_filter(counts / counts.sum(), 0.6).ravel())

@@ -46,7 +46,9 @@ class MoverSettings:
 
 
 @dataclass
-class _Reference:
+class Reference:
+    """A past picture, with the camera's motion and the seconds since."""
+
     picture: Array
     to_present: Array  # 3×3, in indices of the reduced copies
     age: float = 0.0
@@ -57,10 +59,10 @@ class Movers:
 
     def __init__(self, settings: MoverSettings | None = None, background: Frame | None = None) -> None:
         self._settings = settings or MoverSettings()
-        self._references: deque[_Reference] = deque(maxlen=self._settings.references)
+        self._references: deque[Reference] = deque(maxlen=self._settings.references)
         self._overlay = Overlay()
         self._background = background
-        self._newest: _Reference | None = None  # this frame, if it is to become a reference
+        self._newest: Reference | None = None  # this frame, if it is to become a reference
         self._movement: Movement | None = None
         self._slid = np.eye(3)  # the camera's motion since the last look
 
@@ -79,9 +81,9 @@ class Movers:
         if self._background is not None:
             if not self._references:
                 empty = self._background.patch(self._background.bounds, picture.shape[1], picture.shape[0])
-                self._references.append(_Reference(empty, np.eye(3)))
+                self._references.append(Reference(empty, np.eye(3)))
         elif not self._references or self._references[-1].age > DUE * self._settings.spacing:
-            self._newest = _Reference(picture.copy(), np.eye(3))
+            self._newest = Reference(picture.copy(), np.eye(3))
 
     def look(self, frame: Frame) -> Movement:
         """What moves in the frame last given to `advance`."""
