@@ -1,4 +1,4 @@
-"""What each part of the fusion tracker is worth: its scores, without recovery, with one part off at a time.
+"""What each part of the fusion tracker is worth: its scores, without a session, with one part off at a time.
 
 python benchmarks/fusion_parts.py DATA/sequences DATA/follow --frames 200
 """
@@ -15,6 +15,7 @@ from lockon.trackers.fusion import FusionSettings
 
 VARIANTS = {
     "everything": {},
+    "no box head": {"network": False},
     "no colour": {"colour_channel": 0, "colour_score": 0},
     "no size filters": {"scale_gain": 0, "aspect_gain": 0},
     "no separate width and height": {"aspect_gain": 0},

@@ -1,4 +1,4 @@
-"""Frame age, memory and recovery while tracking an RTSP stream from mediamtx on loopback. Linux only.
+"""Frame age, memory and reconnection while tracking an RTSP stream from mediamtx on loopback. Linux only.
 
 python benchmarks/live.py [--minutes 5]
 """

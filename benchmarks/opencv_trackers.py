@@ -1,6 +1,7 @@
 """OpenCV's trackers and ours behind one call, so that a benchmark runs and times them alike."""
 
 import time
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,12 +10,17 @@ from harness import timed
 import lockon
 from lockon.frame import Frame
 
-PEERS = ("CSRT", "KCF", "MIL")
+# Those with a network, and the setting and published name of each of their files.
+NEURAL = {
+    "NanoTrack": {"backbone": "nanotrack_backbone_sim.onnx", "neckhead": "nanotrack_head_sim.onnx"},
+    "VitTrack": {"net": "object_tracking_vittrack_2023sep.onnx"},
+}
+PEERS = ("CSRT", "KCF", "MIL", *NEURAL)
 NEEDS_CONTRIB = "OpenCV's trackers need opencv-contrib-python-headless, in an environment of its own: make bench-env"
 
 
 def has_peers() -> bool:
-    return all(hasattr(cv2, f"Tracker{name}") for name in PEERS)
+    return hasattr(cv2, "TrackerCSRT")
 
 
 class Ours:
@@ -29,8 +35,18 @@ class Ours:
 class Peer:
     """It is not charged for the conversion to BGR. A frame in which it reports failure counts as lost."""
 
-    def __init__(self, name: str, box: np.ndarray) -> None:
-        self._tracker = getattr(cv2, f"Tracker{name}").create()
+    def __init__(self, name: str, box: np.ndarray, models: Path | None = None) -> None:
+        kind, settings = f"Tracker{name.removesuffix('Track')}", []
+        if not hasattr(cv2, kind):
+            raise SystemExit(NEEDS_CONTRIB)
+        if name in NEURAL:
+            settings = [getattr(cv2, f"{kind}_Params")()]
+            for setting, file in NEURAL[name].items():
+                if not (models and (models / file).exists()):
+                    raise SystemExit(f"{name} needs {file} in the folder that --models names")
+                setattr(settings[0], setting, str(models / file))
+            cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+        self._tracker = getattr(cv2, kind).create(*settings)
         self._first_box = box
 
     def timed_update(self, frame: Frame) -> tuple[lockon.Result, float]:

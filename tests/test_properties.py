@@ -14,28 +14,28 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from lockon.box import MIN_SIDE, checked_box, iou
 from lockon.cli.options import parse_box, parse_span
 from lockon.errors import SourceError, UsageError
-from lockon.evaluation.tables import read_table
 from lockon.features.movers import MoverSettings
 from lockon.locking.published import PublishedSettings
 from lockon.locking.search import SearchSettings
+from lockon.media.tables import read_table
 from lockon.models.active_basis.learning import TemplateSettings
 from lockon.models.active_basis.shared_sketch import SketchSettings
 from lockon.models.mil import MILSettings
 from lockon.ptz.controller import ControlSettings
-from lockon.recovery.settings import RecoverySettings
-from lockon.recovery.target import Target
 from lockon.storage import load_arrays, save_arrays
 from lockon.trackers.active_basis import ActiveBasisSettings
 from lockon.trackers.covariance import CovarianceSettings
 from lockon.trackers.fusion import FusionSettings
 from lockon.trackers.meanshift import MeanShiftSettings
+from lockon.tracks.settings import TrackingSettings
+from lockon.tracks.target import Target
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 places, sides = st.floats(-400, 400), st.floats(1, 400)
 boxes = st.tuples(places, places, sides, sides)
 SETTINGS = [
     *(MoverSettings, PublishedSettings, SearchSettings, TemplateSettings, SketchSettings, MILSettings),
-    *(ControlSettings, RecoverySettings, ActiveBasisSettings, CovarianceSettings, MeanShiftSettings),
+    *(ControlSettings, TrackingSettings, ActiveBasisSettings, CovarianceSettings, MeanShiftSettings),
     FusionSettings,
 ]
 

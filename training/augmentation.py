@@ -33,15 +33,15 @@ def sample(stills: list[Still], width: int, height: int, random: np.random.Gener
 def _view(still: Still, width: int, height: int, random: np.random.Generator) -> Still:
     """Most of the photograph, the surroundings of one subject, or a close-up of any place, which is often empty."""
     size, wanted = np.array(still.picture.shape[1::-1]), np.array([width, height])
-    scale, centre = (wanted / size).max() * _log_uniform(0.7, 1.35, random), size * random.uniform(0.3, 0.7, 2)
+    scale, centre = (wanted / size).max() * log_uniform(0.7, 1.35, random), size * random.uniform(0.3, 0.7, 2)
     if width == height and random.random() < 0.25:
-        scale, centre = _log_uniform(0.7, _MAX_ZOOM, random), size * random.random(2)
+        scale, centre = log_uniform(0.7, _MAX_ZOOM, random), size * random.random(2)
     elif len(still.boxes) and random.random() < (0.9 if width == height else 0.35):
         box = still.boxes[random.integers(len(still.boxes))]
-        close = (wanted / np.maximum(box[2:], 1)).min() * _log_uniform(0.2, 0.85, random)
+        close = (wanted / np.maximum(box[2:], 1)).min() * log_uniform(0.2, 0.85, random)
         scale = np.clip(close, 0.6 * (wanted / size).max(), _MAX_ZOOM)
         centre = box[:2] + box[2:] / 2 + random.uniform(-0.25, 0.25, 2) * wanted / scale
-    scales = scale * _log_uniform(0.87, 1.15, random) ** np.array([1, -1])
+    scales = scale * log_uniform(0.87, 1.15, random) ** np.array([1, -1])
     half = np.minimum(wanted / scales, size) / 2
     centre = np.clip(centre, half, size - half)
     shrink = min(1.3 * scale, 1.0)  # first, since warping alone would alias
@@ -71,7 +71,7 @@ def _degraded(picture: Array, random: np.random.Generator) -> Array:
         picture = cv2.blur(picture, (int(random.choice([3, 5])), 1))
     saturation = 0.0 if random.random() < 0.1 else random.uniform(0.6, 1.3)
     mix = saturation * np.eye(3) + (1 - saturation) * np.array([0.299, 0.587, 0.114])
-    gains = _log_uniform(0.55, 1.3, random) * random.uniform(0.93, 1.07, (3, 1))
+    gains = log_uniform(0.55, 1.3, random) * random.uniform(0.93, 1.07, (3, 1))
     picture = cv2.transform(picture, np.column_stack([gains * mix, np.full(3, random.uniform(-20, 35))]))
     if random.random() < 0.2:
         packed = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(25, 80))])[1]
@@ -79,5 +79,5 @@ def _degraded(picture: Array, random: np.random.Generator) -> Array:
     return picture
 
 
-def _log_uniform(low: float, high: float, random: np.random.Generator) -> float:
+def log_uniform(low: float, high: float, random: np.random.Generator) -> float:
     return math.exp(random.uniform(math.log(low), math.log(high)))

@@ -1,16 +1,17 @@
-"""Write MobileNetV4-Conv-S (Qin et al., 2024) as an ONNX graph that names its weights, and holds none of them.
+"""Write MobileNetV4-Conv-S (Qin et al., 2024) as two ONNX graphs that name their weights, and hold none of them.
 
-It maps `pictures`, (n, H, W, 3) `uint8` RGB, to (n, channels, H/s, W/s) features at strides s of 8, 16 and 32.
+The trunk maps `pictures`, (n, H, W, 3) `uint8` RGB, to (n, channels, H/s, W/s) features at strides s of 8 and 16.
+The top goes on to 32.
 """
 
 from collections.abc import Mapping
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, ValueInfoProto, helper, numpy_helper
 from safetensors.numpy import load
 
 from lockon.appearance.download import backbone_bytes
-from lockon.appearance.network import BACKBONE_GRAPH
+from lockon.appearance.network import TOP_GRAPH, TRUNK_GRAPH
 from lockon.arrays import Array
 
 _MEAN, _SPREAD = (123.675, 116.28, 103.53), (58.395, 57.12, 57.375)  # ImageNet's, in grey levels
@@ -59,23 +60,33 @@ class _Graph:
                 y = self.convolve(y, f"{name}.{part}.conv", f"{name}.{part}.bn", stride=stride, relu=relu)
         return y if first else self.node("Add", x, y)
 
+    def stage(self, x: str, number: int) -> str:
+        for block in range(_BLOCKS[number]):
+            x = self.block(x, f"blocks.{number}.{block}", first=block == 0)
+        return x
 
-def backbone_graph() -> bytes:
-    graph = _Graph(load(backbone_bytes()))
+    def model(self, given: ValueInfoProto, *results: str) -> bytes:
+        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in results]
+        whole = helper.make_graph(self.nodes, "backbone", [given], outputs, self.constants)
+        model = helper.make_model(whole, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
+        return model.SerializeToString()
+
+
+def trunk(graph: _Graph) -> bytes:
     x = graph.node("Cast", graph.node("Transpose", "pictures", perm=[0, 3, 1, 2]), to=TensorProto.FLOAT)
     x = graph.node("Sub", x, graph.channels("mean", _MEAN))
     x = graph.node("Mul", x, graph.channels("gain", np.reciprocal(_SPREAD)))
-    x = graph.convolve(x, "conv_stem", "bn1", stride=2)
-    stages = []
-    for stage, blocks in enumerate(_BLOCKS):
-        for block in range(blocks):
-            x = graph.block(x, f"blocks.{stage}.{block}", first=block == 0)
-        stages.append(helper.make_tensor_value_info(x, TensorProto.FLOAT, None))
+    fine = graph.stage(graph.stage(graph.convolve(x, "conv_stem", "bn1", stride=2), 0), 1)
     pictures = helper.make_tensor_value_info("pictures", TensorProto.UINT8, ["n", "height", "width", 3])
-    whole = helper.make_graph(graph.nodes, "backbone", [pictures], stages[1:], graph.constants)
-    model = helper.make_model(whole, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
-    return model.SerializeToString()
+    return graph.model(pictures, fine, graph.stage(fine, 2))
+
+
+def top(graph: _Graph) -> bytes:
+    middle = helper.make_tensor_value_info("middle", TensorProto.FLOAT, ["n", 96, "rows", "columns"])
+    return graph.model(middle, graph.stage("middle", 3))
 
 
 if __name__ == "__main__":
-    BACKBONE_GRAPH.write_bytes(backbone_graph())
+    weights = load(backbone_bytes())
+    TRUNK_GRAPH.write_bytes(trunk(_Graph(weights)))
+    TOP_GRAPH.write_bytes(top(_Graph(weights)))

@@ -1,16 +1,14 @@
 """Weights for the cues, by maximum likelihood with a ridge on the standardised cues."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from recording import Recording
+from regression import Choice, fit
 from replay import RIGHT, verdicts
-from scipy.optimize import minimize
 
-from lockon.arrays import Array
 from lockon.locking.survey import judged
 from lockon.weights import Weights
 
@@ -46,14 +44,6 @@ _SHARES = {"real": 1.0, "follow": 0.6, "staying": 0.12, "corner": 0.3, "thing": 
 _SHARES |= {"standing": 0.06, "parked": 0.06, "empty": 0.06}
 
 
-class _Choice(NamedTuple):
-    """Some rivals beside "none", or a single yes or no. The probabilities that are `wanted` sum to at most 1."""
-
-    cues: Mapping[str, Array]
-    wanted: Array
-    share: Array | float
-
-
 def fit_weights(recordings: list[Recording], without: str = "") -> Weights:
     """Each stage takes what the stages before it make of the recordings. `without` names a cue to leave out."""
     counts = Counter(map(_kind, recordings))
@@ -75,7 +65,7 @@ def _kind(recording: Recording) -> str:
 
 
 def _association(shared: list[tuple[Recording, float]]) -> dict[str, float]:
-    choices = [_Choice(each.pairs, each.same, share / len(each.same)) for each, share in shared if len(each.same)]
+    choices = [Choice(each.pairs, each.same, share / len(each.same)) for each, share in shared if len(each.same)]
     return _fit(choices, choices[0].cues, ridge=1e-4, rivals=False)
 
 
@@ -86,7 +76,7 @@ def _subject(shared: list[tuple[Recording, float]], names: list[str]) -> dict[st
         for look in recording.looks:
             fits = np.maximum(look.target, look.others)
             known = np.where(recording.trial.everybody | (fits > 0), 1.0, 0.3) * ((fits > 0.45) | (fits < RIGHT))
-            choices.append(_Choice(look.cues, fits > 0.45, known * share / len(recording.looks)))
+            choices.append(Choice(look.cues, fits > 0.45, known * share / len(recording.looks)))
     return _fit(choices, names, ridge=1e-3, rivals=False)
 
 
@@ -97,44 +87,24 @@ def _meant(shared: list[tuple[Recording, float]], names: list[str], weights: Wei
         for look in (look for look in recording.looks if look.time >= _SETTLED and look.tracks):
             judged(look.tracks, cues := dict(look.cues), weights)
             merit = np.exp(_SHARPNESS * look.target) * (look.target >= np.maximum(RIGHT, look.others))
-            choices.append(_Choice(cues, merit / max(merit.sum(), 1), share / len(recording.looks)))
+            choices.append(Choice(cues, merit / max(merit.sum(), 1), share / len(recording.looks)))
     return _fit(choices, names, ridge=4e-3, rivals=True)
 
 
 def _ready(shared: list[tuple[Recording, float]], weights: Weights) -> dict[str, float]:
     choices = [
-        _Choice(
+        Choice(
             verdict.cues,
-            np.array([fit > 0 and look.others[look.tracks.index(verdict.favourite)] < _CLEAN]),
+            np.array([overlap > 0 and look.others[look.tracks.index(verdict.favourite)] < _CLEAN]),
             share / len(recording.looks),
         )
         for recording, share in shared
-        for look, verdict, fit in verdicts(recording, weights)
+        for look, verdict, overlap in verdicts(recording, weights)
         if look.time >= 2 * _SETTLED and not verdict.favourite.unseen_for
     ]
     return _fit(choices, choices[0].cues, ridge=1e-3, rivals=False)
 
 
-def _fit(choices: list[_Choice], cues: Iterable[str], *, ridge: float, rivals: bool) -> dict[str, float]:
-    """A softmax within each choice if its rows are `rivals`, and else a logistic regression."""
-    names = list(cues)
-    values = np.column_stack([np.hstack([choice.cues[name] for choice in choices]) for name in names])
-    wanted = np.hstack([choice.wanted for choice in choices])
-    shares = np.hstack([np.broadcast_to(choice.share, choice.wanted.shape) for choice in choices])
-    sizes = np.array([len(choice.wanted) for choice in choices]) if rivals else np.ones(len(wanted), int)
-    groups = np.repeat(np.arange(len(sizes)), sizes)
-    shares = shares / (shares / sizes[groups]).sum()
-    free = np.array(names) != "bias"
-    mean, scale = values.mean(axis=0) * free, np.where(values.std(axis=0) > 1e-9, values.std(axis=0), 1.0)
-    design = (values - mean) / scale
-
-    def cost(weights: Array) -> tuple[float, Array]:
-        odds = design @ weights
-        totals = 1 + np.bincount(groups, np.exp(odds))[groups]
-        loss = shares @ (np.log(totals) / sizes[groups] - wanted * odds) + ridge * free @ weights**2 / 2
-        return loss, (shares * (np.exp(odds) / totals - wanted)) @ design + ridge * free * weights
-
-    bounds = [(None, None) if name in _EITHER_WAY else (None, 0) if name in _AGAINST else (0, None) for name in names]
-    weights = minimize(cost, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x / scale
-    weights[~free] -= weights @ mean
-    return {name: weight for name, weight in zip(names, weights.round(3).tolist(), strict=True) if weight}
+def _fit(choices: list[Choice], cues: Iterable[str], *, ridge: float, rivals: bool) -> dict[str, float]:
+    signs = {name: 0 if name in _EITHER_WAY else -1 if name in _AGAINST else 1 for name in cues}
+    return fit(choices, signs, ridge=ridge, rivals=rivals)

@@ -15,15 +15,19 @@ _MATCHES = 8  # cells taught for each subject
 _CELLS_ACROSS = 3.5  # of a subject, on the level that suits it best
 
 
-def _conv(inputs: int, outputs: int, size: int = 1, *, relu: bool = True) -> nn.Sequential:
+def convolution(inputs: int, outputs: int, size: int = 1, *, relu: bool = True) -> nn.Sequential:
     """Pointwise if `size` is 1, and else depthwise."""
     conv = nn.Conv2d(inputs, outputs, size, padding=size // 2, groups=1 if size == 1 else inputs, bias=False)
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), *[nn.ReLU(inplace=True)] * relu)
 
 
-class _Block(nn.Sequential):
+class Block(nn.Sequential):
     def __init__(self, width: int, inner: int, size: int) -> None:
-        super().__init__(_conv(width, width, size, relu=False), _conv(width, inner), _conv(inner, width, relu=False))
+        super().__init__(
+            convolution(width, width, size, relu=False),
+            convolution(width, inner),
+            convolution(inner, width, relu=False),
+        )
         nn.init.constant_(self[2][1].weight, 0.3)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -35,13 +39,13 @@ class ObjectHead(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.coarse = nn.Sequential(_conv(128, 96, relu=False), _Block(96, 192, 5))
-        self.into_middle, self.into_fine = _conv(96, 80, relu=False), _conv(80, 48, relu=False)
-        self.from_middle, self.from_fine = _conv(96, 80, relu=False), _conv(64, 48, relu=False)
-        self.middle = nn.Sequential(_Block(80, 160, 5), _Block(80, 160, 3), _Block(80, 160, 5))
-        self.fine = nn.Sequential(_Block(48, 64, 3), _Block(48, 64, 3))
-        self.back_to_coarse = _conv(80, 96, relu=False)
-        self.coarse_again = _Block(96, 192, 5)
+        self.coarse = nn.Sequential(convolution(128, 96, relu=False), Block(96, 192, 5))
+        self.into_middle, self.into_fine = convolution(96, 80, relu=False), convolution(80, 48, relu=False)
+        self.from_middle, self.from_fine = convolution(96, 80, relu=False), convolution(64, 48, relu=False)
+        self.middle = nn.Sequential(Block(80, 160, 5), Block(80, 160, 3), Block(80, 160, 5))
+        self.fine = nn.Sequential(Block(48, 64, 3), Block(48, 64, 3))
+        self.back_to_coarse = convolution(80, 96, relu=False)
+        self.coarse_again = Block(96, 192, 5)
         self.outputs = nn.ModuleList(nn.Conv2d(width, 6, 1) for width in (48, 80, 96))
         for output in self.outputs:
             nn.init.normal_(output.weight, std=0.01)

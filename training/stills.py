@@ -17,9 +17,9 @@ from lockon.media.images import list_images, read_image
 # What a box holds. A salient object may or may not be alive, and a crowd is neither taught nor held against the head.
 THING, ALIVE, SALIENT, CROWD = range(4)
 
-_ALIVE = {"person", "bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe"}
-_THINGS = {"aeroplane", "airplane", "bicycle", "boat", "bus", "car", "motorbike", "motorcycle", "train", "truck"}
-_THINGS |= {"sports ball", "kite", "frisbee"}
+ANIMATE = {"person", "bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe"}
+MOVING_THINGS = {"aeroplane", "airplane", "bicycle", "boat", "bus", "car", "motorbike", "motorcycle", "train", "truck"}
+MOVING_THINGS |= {"sports ball", "kite", "frisbee"}
 _MOUNTS = {"bicycle", "motorbike", "motorcycle", "horse"}
 _LONGEST_SIDE = 500  # pixels kept in memory
 
@@ -34,6 +34,10 @@ class Still:
 
 
 def read_stills(folders: list[Path]) -> list[Still]:
+    return [_still(*photograph) for photograph in read_photographs(folders)]
+
+
+def read_photographs(folders: list[Path]) -> list[tuple[Array, Labelled]]:
     """Each folder's layout is known by what it holds. A picture that comes twice is taken once."""
     found = {}
     for folder in folders:
@@ -44,7 +48,13 @@ def read_stills(folders: list[Path]) -> list[Still]:
         if not pictures:
             raise SystemExit(f"{folder} has no pictures in the layout of VOC, COCO or ECSSD")
         found |= pictures
-    return [_still(path, labelled) for path, labelled in found.values()]
+    return [reduced(read_image(path), _with_riders_joined(labelled)) for path, labelled in found.values()]
+
+
+def reduced(picture: Array, labelled: Labelled) -> tuple[Array, Labelled]:
+    scale = min(_LONGEST_SIDE / max(picture.shape), 1)
+    small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return small, [(name, [scale * value for value in box]) for name, box in labelled]
 
 
 def _voc(folder: Path) -> Iterator[tuple[Path, Labelled]]:
@@ -77,16 +87,11 @@ def _ecssd(folder: Path) -> Iterator[tuple[Path, Labelled]]:
         yield path, [("salient", part[:4].tolist()) for part in parts if part[4] > 0.1 * parts[:, 4].max()]
 
 
-def _still(path: Path, labelled: Labelled) -> Still:
-    picture = read_image(path)
-    scale = min(_LONGEST_SIDE / max(picture.shape), 1)
-    kinds = dict.fromkeys(_ALIVE, ALIVE) | dict.fromkeys(_THINGS, THING) | {"salient": SALIENT, "crowd": CROWD}
-    subjects = [(kinds[name], box) for name, box in _with_riders_joined(labelled) if name in kinds]
-    return Still(
-        cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA),
-        np.reshape([box for _, box in subjects], (-1, 4)) * scale,
-        np.array([kind for kind, _ in subjects], int),
-    )
+def _still(picture: Array, labelled: Labelled) -> Still:
+    kinds = dict.fromkeys(ANIMATE, ALIVE) | dict.fromkeys(MOVING_THINGS, THING) | {"salient": SALIENT, "crowd": CROWD}
+    subjects = [(kinds[name], box) for name, box in labelled if name in kinds]
+    boxes = np.reshape([box for _, box in subjects], (-1, 4))
+    return Still(picture, boxes, np.array([kind for kind, _ in subjects], int))
 
 
 def _with_riders_joined(labelled: Labelled) -> Labelled:

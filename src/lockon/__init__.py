@@ -8,17 +8,18 @@ if TYPE_CHECKING:
     from lockon.box import Box as Box
     from lockon.errors import LockonError as LockonError
     from lockon.features.covariance import log_covariance as log_covariance
+    from lockon.media.drawing import draw as draw
     from lockon.models.active_basis.template import Template as Template
     from lockon.models.mil_estimator import SoftmaxMIL as SoftmaxMIL
     from lockon.pipeline import localize as localize
     from lockon.pipeline import track as track
-    from lockon.recovery.target import Target as Target
     from lockon.result import Candidate as Candidate
     from lockon.result import Result as Result
     from lockon.result import State as State
     from lockon.session import Session as Session
     from lockon.threads import set_threads as set_threads
     from lockon.trackers import create_tracker as create_tracker
+    from lockon.tracks.target import Target as Target
 
 # Names load on first use, so that `import lockon` does not pay for Numba, OpenCV or scikit-learn.
 _HOMES = {
@@ -30,9 +31,10 @@ _HOMES = {
     "Session": "session",
     "SoftmaxMIL": "models.mil_estimator",
     "State": "result",
-    "Target": "recovery.target",
+    "Target": "tracks.target",
     "Template": "models.active_basis.template",
     "create_tracker": "trackers",
+    "draw": "media.drawing",
     "localize": "pipeline",
     "log_covariance": "features.covariance",
     "set_threads": "threads",

@@ -27,6 +27,26 @@ class Box(NamedTuple):
         """The box of this size whose centre is `x, y`."""
         return cls(float(x - w / 2), float(y - h / 2), float(w), float(h))
 
+    @classmethod
+    def from_corners(cls, left: float, top: float, right: float, bottom: float) -> "Box":
+        return cls(float(left), float(top), float(right - left), float(bottom - top))
+
+    @property
+    def corners(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom."""
+        return self.x, self.y, self.x + self.w, self.y + self.h
+
+    @property
+    def int_corners(self) -> tuple[int, int, int, int]:
+        left, top, right, bottom = map(round, self.corners)
+        return left, top, right, bottom
+
+    @property
+    def ints(self) -> tuple[int, int, int, int]:
+        """x, y, w, h in whole pixels, with each edge at its nearest."""
+        left, top, right, bottom = self.int_corners
+        return left, top, right - left, bottom - top
+
     @property
     def centre(self) -> tuple[float, float]:
         return self.x + self.w / 2, self.y + self.h / 2
@@ -66,8 +86,8 @@ class Box(NamedTuple):
         return Box.around(x / depth, y / depth, self.w * zoom, self.h * zoom)
 
 
-def checked_box(values: BoxLike, width: int, height: int) -> Box:
-    """A caller's box cut to a frame of this size, or an error that says why it cannot be tracked."""
+def checked_box(values: BoxLike, width: int | None = None, height: int | None = None) -> Box:
+    """A caller's box, cut to a frame if its size is given, or an error that says why it cannot be tracked."""
     try:
         box = Box(*(float(value) for value in values))
     except (TypeError, ValueError):
@@ -77,6 +97,8 @@ def checked_box(values: BoxLike, width: int, height: int) -> Box:
         raise UsageError(f"{name} has a value that is not a finite number")
     if min(box.w, box.h) < MIN_SIDE:
         raise UsageError(f"{name} is too small: width and height must be at least {MIN_SIDE} pixels")
+    if width is None or height is None:
+        return box
     inside = box.clipped(width, height)
     if min(inside.w, inside.h) < MIN_SIDE - 1e-6:
         raise UsageError(f"{name} lies outside the {width}x{height} frame")
@@ -86,8 +108,7 @@ def checked_box(values: BoxLike, width: int, height: int) -> Box:
 def enclosing(boxes: ArrayLike) -> Box:
     """The smallest box that holds all of `boxes`, of shape (n, 4)."""
     rows = np.asarray(boxes, float)
-    (left, top), (right, bottom) = rows[:, :2].min(axis=0), (rows[:, :2] + rows[:, 2:]).max(axis=0)
-    return Box(float(left), float(top), float(right - left), float(bottom - top))
+    return Box.from_corners(*rows[:, :2].min(axis=0), *(rows[:, :2] + rows[:, 2:]).max(axis=0))
 
 
 def common_area(first: ArrayLike, second: ArrayLike) -> Array:

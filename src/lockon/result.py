@@ -49,8 +49,13 @@ class Result:
     """While the `active-basis` tracker is tracking, its template as it lies on the target."""
     reason: str | None = field(default=None, repr=False, compare=False)
     """While searching, why there is no lock yet, in words for the user."""
+    id: int | None = None
+    """Which target this is about, where they were given ids."""
+    motion: Array | None = field(default=None, repr=False, compare=False)
+    """The camera's 3×3 transform from the previous frame."""
 
     def as_row(self) -> dict[str, float | str]:
         """The CSV's columns, unrounded, for a data frame. With no box, x, y, w and h are NaN, so they stay numeric."""
         box = dict.fromkeys(Box._fields, math.nan) if self.box is None else self.box._asdict()
-        return {"frame": self.frame, "time": self.time, "state": str(self.state), **box, "confidence": self.confidence}
+        row = {"frame": self.frame, "time": self.time, "state": str(self.state), **box, "confidence": self.confidence}
+        return row if self.id is None else {**row, "id": self.id}

@@ -1,4 +1,4 @@
-"""The fitted weights of the cues. `training/cues.py` writes the file that holds them."""
+"""The fitted weights of the cues. `training/cues.py` and `training/confidence.py` write the files that hold them."""
 
 import json
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ import numpy as np
 from lockon.arrays import Array
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+CONFIDENCE_FILE = Path(__file__).with_name("confidence.json")
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,39 @@ def fitted_weights(*, objects: bool) -> Weights:
     return Weights(**json.loads(WEIGHTS_FILE.read_bytes())["objects" if objects else "motion"])
 
 
-def weighted_sum(cues: Mapping[str, Array], weights: Mapping[str, float]) -> Array:
-    return np.asarray(sum((weight * cues[name] for name, weight in weights.items()), 0 * cues["bias"]))
+@dataclass(frozen=True)
+class ConfidenceWeights:
+    """Each gives the log-odds that a box is on the target. They differ in what is known of the box."""
+
+    match: Mapping[str, float]
+    """From the `fusion` tracker's cues alone."""
+    correction: Mapping[str, float]
+    """Not quite that: the log-odds of the share of the box head's correction that it takes."""
+    held: Mapping[str, float]
+    """For the box that continues a track."""
+    found: Mapping[str, float]
+    """For any other."""
+    recognised: Mapping[str, float]
+    """For a saved target, which has no course and no tracker yet."""
+    recognised_by_colour: Mapping[str, float]
+    """The same if the network has never seen it."""
+    emerged: Mapping[str, float]
+    """For an object that may have been behind what a first box mostly showed."""
+    shortlist: Mapping[str, float]
+    """Before a close look."""
 
 
-def probability(odds: Array) -> Array:
+@cache
+def confidence_weights(*, network: bool) -> ConfidenceWeights:
+    return ConfidenceWeights(**json.loads(CONFIDENCE_FILE.read_bytes())["network" if network else "plain"])
+
+
+def weighted_sum(cues: Mapping[str, Array | float], weights: Mapping[str, float]) -> Array:
+    """A cue that is not given counts for nothing."""
+    return np.asarray(sum((weight * cues.get(name, 0) for name, weight in weights.items()), 0 * cues["bias"]))
+
+
+def probability(odds: Array | float) -> Array:
     return np.asarray(0.5 + np.tanh(odds / 2) / 2)
 
 

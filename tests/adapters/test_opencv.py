@@ -13,6 +13,7 @@ def test_an_opencv_loop_gets_what_a_session_finds(clip):
         image[:] = cv2.imread(path)
         ok, box = tracker.update(image)
         assert ok is (result.state == "tracking")
+        assert tracker.confidence == tracker.getTrackingScore() == result.confidence
         assert type(box) is tuple and {type(value) for value in box} == {int}
         np.testing.assert_allclose(box, result.box or 0, atol=1)
         cv2.rectangle(image, box, (0, 255, 0), 2)

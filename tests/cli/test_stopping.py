@@ -15,7 +15,7 @@ from lockon.cli.report import Tally
 from lockon.media import source
 from lockon.media.feeds import Picture
 from lockon.media.source import open_source
-from lockon.recovery.target import Target
+from lockon.tracks.target import Target
 
 BOX = ["--box", "149,76,21,56", "--threads", "1"]
 
@@ -88,7 +88,9 @@ def test_a_full_disk_leaves_whole_rows_or_a_playable_video(short_clip, tmp_path,
     earlier = path.read_bytes()
     room = len(earlier) * 9 // 10
     done = track(
-        *arguments[1:],
+        short_clip,
+        option,
+        path,
         stdout=subprocess.PIPE,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )

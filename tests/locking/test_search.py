@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import lockon
+from lockon.appearance.identity import describe
 from lockon.box import Box, iou
 from lockon.errors import UsageError
 from lockon.locking.search import Search, SearchSettings
@@ -139,11 +140,13 @@ def test_any_frame_can_be_searched_and_its_size_may_change(size):
         assert session.update(random.integers(0, 255, shape, np.uint8)).state == "searching"
 
 
-def test_the_lock_hands_on_what_mil_learned_of_the_target_and_the_others():
+def test_the_lock_hands_on_the_other_tracks_and_the_target_is_told_from_them():
     shots, session = list(Scene(fps=10, duration=3, walkers=PAIR)), lockon.Session()
     *_, result = (session.update(shot.frame) for shot in shots[:21])
     session.select(max(result.candidates, key=lambda each: iou(each.box, shots[20].boxes[1])).id)
-    other, chosen = session.target.identity.odds_in(shots[29].frame, np.array([*shots[29].boxes.values()]))
+    assert max(iou(track.box, shots[20].boxes[0]) for track in session.following.others.all) > 0.5
+    boxes = np.array([*shots[29].boxes.values()])
+    other, chosen = session.target.cues(describe(shots[29].frame, None, boxes))["identity"]
     assert chosen > 0 > other
 
 
@@ -155,4 +158,4 @@ def test_a_session_pickles_while_searching_and_gives_the_same_rows_on_any_thread
     results = [session.update(frame) for frame in frames[7:]]
     lockon.set_threads(1)
     assert [copy.update(frame) for frame in frames[7:]] == results
-    assert pickle.loads(pickle.dumps(session)).target.identity is not None
+    assert pickle.loads(pickle.dumps(session)).target.has_features

@@ -2,9 +2,11 @@ import math
 
 import cv2
 import numpy as np
+import pytest
 
 import lockon
 from lockon.box import iou
+from lockon.frame import Frame
 from lockon.media.scene import Scene, Walker
 from lockon.trackers.active_basis import ActiveBasisSettings
 
@@ -34,3 +36,12 @@ def state_after_sixty_degrees(settings):
 def test_only_relearning_keeps_up_with_a_target_that_turns():
     assert state_after_sixty_degrees(ActiveBasisSettings()) == "tracking"
     assert state_after_sixty_degrees(ActiveBasisSettings(relearn_every=math.inf)) == "lost"
+
+
+def test_it_follows_scale_on_frames_that_are_all_even():
+    scene, tracker = Scene(size=(320, 180), walkers=[Walker()]), lockon.create_tracker("active-basis")
+    views = [scene.view(0.0)._replace(span=span) for span in np.geomspace(8, 5.5, 30)]
+    frames = [Frame(scene.world.render(0.0, view), index=2 * number) for number, view in enumerate(views)]
+    tracker.init(frames[0], scene.world.boxes(0.0, views[0])[0])
+    *_, last = (tracker.update(frame, motion=np.eye(3)) for frame in frames[1:])
+    assert last.box.side == pytest.approx(scene.world.boxes(0.0, views[-1])[0].side, rel=0.15)

@@ -3,7 +3,10 @@ import numpy as np
 from lockon.appearance.signature import LENGTH
 from lockon.appearance.view import FEATURES
 from lockon.box import Box
+from lockon.trackers.base import Match
 from lockon.tracks.association import Tracks
+from lockon.tracks.following import assigned
+from lockon.tracks.selected import Claim
 from lockon.tracks.track import Sighting
 from lockon.weights import fitted_weights
 
@@ -34,3 +37,16 @@ def test_somebody_else_far_away_starts_a_new_track():
 def test_only_one_who_walks_out_has_left():
     looks = [[walker(100, 0), walker(300 + 12 * n, 1)] for n in range(7)] + [[]] * 10
     assert run(looks) == ({}, [2])
+
+
+def claim(x, odds):
+    return Claim("found", Match(Box(x, 50, 30, 80), 1.0), None, None, {}, None, {}, odds)
+
+
+def test_two_targets_never_get_one_place_and_the_less_sure_takes_its_second_best():
+    chosen = assigned({"a": [claim(100, 3.0)], "b": [claim(103, 4.0), claim(200, 1.0)], "c": [claim(98, 0.5)]}, [])
+    assert {name: each.match.box.x for name, each in chosen.items()} == {"a": 100, "b": 200}
+
+
+def test_a_place_that_is_taken_by_a_mark_is_not_given_away():
+    assert assigned({"a": [claim(100, 9.0)]}, [Box(102, 50, 30, 80)]) == {}

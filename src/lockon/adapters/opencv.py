@@ -15,18 +15,22 @@ class OpenCVTracker:
 
     def __init__(self, *, tracker: str = DEFAULT_TRACKER, fps: float = DEFAULT_FPS) -> None:
         self._follower = Follower(tracker, fps)
+        self.confidence = 0.0
+        """The probability that the latest box is on the target."""
 
     def init(self, image: Array, boundingBox: BoxLike) -> None:
         """Start afresh from a box. The arguments have OpenCV's names, for callers that use keywords."""
-        self._follower.init(_from_bgr(image), boundingBox)
+        self.confidence = self._follower.init(_from_bgr(image), boundingBox).confidence
 
     def update(self, image: Array) -> tuple[bool, tuple[int, int, int, int]]:
         """`ok, (x, y, w, h)`. While the target is lost that is `False` and zeros: keep calling, and it may be found."""
-        box = self._follower.update(_from_bgr(image)).box
-        if box is None:
-            return False, (0, 0, 0, 0)
-        left, top = round(box.x), round(box.y)
-        return True, (left, top, round(box.x + box.w) - left, round(box.y + box.h) - top)
+        result = self._follower.update(_from_bgr(image))
+        self.confidence = result.confidence
+        return (False, (0, 0, 0, 0)) if result.box is None else (True, result.box.ints)
+
+    def getTrackingScore(self) -> float:
+        """`confidence`, as OpenCV's neural trackers name it."""
+        return self.confidence
 
 
 def _from_bgr(image: Array) -> Array:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lockon.appearance.network import shared_network
 from lockon.appearance.signature import LENGTH, signatures
 from lockon.appearance.view import FEATURES, View
 from lockon.arrays import Array
@@ -13,7 +12,8 @@ from lockon.box import Box
 from lockon.frame import Frame
 from lockon.models.mil import MILSettings, fit_mil
 
-PARTS = (np.s_[:LENGTH], np.s_[LENGTH:])  # of a descriptor: colour, then the network's features
+WIDTH = LENGTH + FEATURES  # of a descriptor
+PARTS = COLOUR, NETWORK = np.s_[:LENGTH], np.s_[LENGTH:]
 # A bag holds one target among several things, so its pooling is nearer to the maximum than the paper's.
 _FIT = MILSettings(alpha=6.0, regularisation=0.3, max_iterations=20, restarts=0, tolerance=1e-2)
 
@@ -37,11 +37,6 @@ class Identity:
     def odds(self, descriptors: Array) -> Array:
         """The log-odds that each shows the target."""
         return np.asarray(np.einsum("nd,d->n", descriptors, self.weights) + self.bias)
-
-    def odds_in(self, frame: Frame, boxes: Array) -> Array:
-        """The same for (n, 4) boxes in a frame."""
-        network = shared_network() if self.weights[PARTS[1]].any() else None
-        return self.odds(describe(frame, View.whole(network, frame) if network else None, boxes))
 
 
 def fit_identity(positives: Sequence[Array], negatives: Sequence[Array], prototypes: Array) -> Identity:

@@ -10,8 +10,10 @@ from pathlib import Path
 from lockon.appearance.download import FOLDER_VARIABLE, BackboneUnavailableError, backbone_bytes
 from lockon.arrays import Array
 
-BACKBONE_GRAPH = Path(__file__).with_name("backbone.onnx")  # its layers, without their weights
+# The backbone's layers, without their weights. Only the object head needs the top, which is a third of the work.
+TRUNK_GRAPH, TOP_GRAPH = Path(__file__).with_name("trunk.onnx"), Path(__file__).with_name("top.onnx")
 OBJECT_HEAD = Path(__file__).with_name("objects.onnx")
+BOX_HEAD = Path(__file__).with_name("box.onnx")
 STRIDES = (8, 16, 32)  # of the backbone's maps, and of the object head's
 _UNUSED = re.compile(r"^blocks\.4|head|classifier|num_batches")  # the weights that only name ImageNet's classes
 
@@ -38,19 +40,24 @@ class Graph:
         return list(self._session.run(None, dict(zip(self._inputs, inputs, strict=True))))
 
 
-class Backbone(Graph):
+class Backbone:
     def __init__(self) -> None:
         content = backbone_bytes()
         from safetensors.numpy import load
 
         used = {name: value for name, value in load(content).items() if not _UNUSED.search(name)}
-        super().__init__(BACKBONE_GRAPH.read_bytes(), used)
+        top = {name: used.pop(name) for name in list(used) if name.startswith("blocks.3")}
+        self.trunk = Graph(TRUNK_GRAPH.read_bytes(), used)
+        """From (n, H, W, 3) pictures to their maps at strides 8 and 16."""
+        self.top = Graph(TOP_GRAPH.read_bytes(), top)
+        """From the latter to that at 32."""
 
 
 class Network:
     def __init__(self) -> None:
         self.backbone = Backbone()
         self.object_head = Graph(OBJECT_HEAD.read_bytes())
+        self.box_head = Graph(BOX_HEAD.read_bytes())
 
 
 def shared_network() -> Network | None:
@@ -65,7 +72,7 @@ def _loaded() -> Network | None:
         return Network()
     except BackboneUnavailableError as error:
         _log.warning(
-            "%s, so locking goes by motion and colour alone and is less sure. "
+            "%s, so locking and tracking go by motion, edges and colour, and are less sure. "
             "On a connected machine run `lockon models DIR`, bring DIR here and set %s to it",
             error,
             FOLDER_VARIABLE,

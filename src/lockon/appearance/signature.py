@@ -14,6 +14,7 @@ from lockon.jit import kernel
 STRIPES = 6
 _LEVELS, _TINTS = 6, 7  # bins of brightness, and of each of the two colour differences
 COLOURS = _LEVELS * _TINTS * _TINTS
+_NEUTRAL = np.s_[_TINTS**2 // 2 : STRIPES * COLOURS : _TINTS**2]
 _DIRECTIONS = 4
 LENGTH = STRIPES * (COLOURS + 2 * _DIRECTIONS)
 _ROWS, _COLUMNS, _FLANK = 36, 16, 4  # samples down and across the box, and on each side of it
@@ -23,10 +24,29 @@ _EDGE_SHARE = 0.2
 
 
 def signatures(frame: Frame, boxes: Sequence[Box]) -> Array:
-    """(n, LENGTH) unit rows. The product of two is their likeness, in 0..1: a mean Bhattacharyya coefficient."""
+    """(n, LENGTH) unit rows. The product of two is their similarity, in 0..1: a mean Bhattacharyya coefficient."""
     width = _COLUMNS + 2 * _FLANK
     rows = [_signature(frame.patch(box.grown(width / _COLUMNS, 1), width, _ROWS)) for box in boxes]
-    return np.array(rows, np.float32).reshape(-1, LENGTH)
+    table = np.array(rows, np.float32).reshape(-1, LENGTH)
+    return table if has_colour(frame) else greyed(table)
+
+
+def has_colour(frame: Frame) -> bool:
+    """Grey video keeps a trace of tint from its compression."""
+    sample = frame.overview[::8, ::8].astype(np.int16)
+    return bool(np.abs(sample[..., ::2] - sample[..., 1:2]).max() > _HALF_TINT)
+
+
+def greyed(rows: Array) -> Array:
+    """Signatures, or rows that begin with one, as a grey picture would give them: all tints in the neutral bin."""
+    grey, bins = rows.copy(), rows[:, : STRIPES * COLOURS].reshape(len(rows), STRIPES * _LEVELS, _TINTS**2)
+    grey[:, : STRIPES * COLOURS] = 0
+    grey[:, _NEUTRAL] = np.linalg.norm(bins, axis=2)
+    return grey
+
+
+def is_grey(rows: Array) -> Array:
+    return np.asarray(np.square(rows[:, _NEUTRAL]).sum(axis=1) > 0.999 * (1 - _EDGE_SHARE))
 
 
 def stripe_colours(rows: Array) -> Array:

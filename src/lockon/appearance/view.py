@@ -11,7 +11,7 @@ from lockon.box import Box, common_area, iou
 from lockon.frame import Frame
 
 FEATURES = 64 + 96  # channels at strides 8 and 16
-_WHOLE_AREA = 320 * 192  # pixels at which a whole frame is seen, whatever its size
+WHOLE_AREA = 320 * 192  # pixels at which a whole frame is seen, whatever its size
 _CLOSE_SIDE = 128  # pixels of a close-up
 _CLOSE_CONTEXT = 2.2  # a close-up's side over its subject's longer one
 _SPECK = 0.05  # share of the frame's side that a subject is given at least, since a speck may be a part of something
@@ -42,13 +42,14 @@ class View:
     def __init__(self, network: Network, frame: Frame, region: Box, width: int, height: int) -> None:
         self.region, self._network, self._bounds = region, network, frame.bounds
         self._pixel = np.array([region.w / width, region.h / height])
-        self._maps = network.backbone(frame.patch(region, width, height)[None])
+        self.maps = network.backbone.trunk(frame.patch(region, width, height)[None])
 
     @classmethod
-    def whole(cls, network: Network, frame: Frame) -> "View":
-        step, scale = STRIDES[-1], math.sqrt(_WHOLE_AREA) / frame.bounds.side
+    def whole(cls, network: Network, frame: Frame, region: Box | None = None, scale: float = 1.0) -> "View":
+        """The frame, or a `region` of the same shape, at `scale` times the usual size."""
+        step, scale = STRIDES[-1], scale * math.sqrt(WHOLE_AREA) / frame.bounds.side
         width, height = (step * max(round(side * scale / step), 1) for side in (frame.width, frame.height))
-        return cls(network, frame, frame.bounds, width, height)
+        return cls(network, frame, region or frame.bounds, width, height)
 
     @classmethod
     def close_up(
@@ -63,8 +64,8 @@ class View:
 
     def objects(self) -> Objects:
         """Every cell's box, many to an object. Those that a close-up cuts short are left out."""
-        cells = []
-        for (level,), stride in zip(self._network.object_head(*self._maps), STRIDES, strict=True):
+        cells, top = [], self._network.backbone.top(self.maps[1])
+        for (level,), stride in zip(self._network.object_head(*self.maps, *top), STRIDES, strict=True):
             rows, columns = np.nonzero(level[0] > math.log(_LEAST_SCORE / (1 - _LEAST_SCORE)))
             values, centres = level[:, rows, columns].T, np.column_stack([columns, rows]) + 0.5
             reach = np.exp(values[:, 2:])
@@ -84,7 +85,7 @@ class View:
     def features(self, boxes: Array) -> Array:
         """(n, FEATURES) unit rows: how the mean features in each box differ from those of the whole view."""
         parts = []
-        for (level,), stride in zip(self._maps[:2], STRIDES, strict=False):
+        for (level,), stride in zip(self.maps, STRIDES, strict=False):
             cell = self._pixel * stride
             centres, halves = (boxes[:, :2] + boxes[:, 2:] / 2 - self.region[:2]) / cell, boxes[:, 2:] / cell / 2
             across, down = (_weights(centres[:, axis], halves[:, axis], level.shape[2 - axis]) for axis in range(2))
@@ -96,7 +97,7 @@ class View:
 
 def magnification(frame: Frame, subject: Box) -> float:
     """How much larger a close-up shows `subject` than the whole view does."""
-    return _CLOSE_SIDE / _close_side(frame, subject, _CLOSE_CONTEXT) * frame.bounds.side / math.sqrt(_WHOLE_AREA)
+    return _CLOSE_SIDE / _close_side(frame, subject, _CLOSE_CONTEXT) * frame.bounds.side / math.sqrt(WHOLE_AREA)
 
 
 def distinct(found: list[Objects], most: int) -> Objects:

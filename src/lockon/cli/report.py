@@ -51,23 +51,30 @@ class Tally:
     """Counts results for the summary."""
 
     def __init__(self) -> None:
+        from lockon.cli.doubts import Doubts  # it needs NumPy, which `--help` does not
+
         self._began = time.perf_counter()
+        self.frames = 0
         self._states: Counter[str] = Counter()
         self._lock: Result | None = None
         self._nearest: Result | None = None  # to a lock
         self._targets: set[int] = set()
+        self._ids: set[int] = set()
+        self._doubts = Doubts()
 
-    @property
-    def frames(self) -> int:
-        return self._states.total()
-
-    def add(self, result: "Result") -> None:
-        self._states[result.state] += 1
-        self._targets.update(candidate.id for candidate in result.candidates)
-        if self._lock is None and result.box is not None:
-            self._lock = result
-        if self._nearest is None or _promise(result) > _promise(self._nearest) + _CLEARLY_BETTER:
-            self._nearest = result
+    def add(self, *results: "Result") -> None:
+        """One frame's results."""
+        self.frames += 1
+        for result in results:
+            self._states[result.state] += 1
+            self._targets.update(candidate.id for candidate in result.candidates)
+            self._ids.update([] if result.id is None else [result.id])
+            if self._lock is not None:
+                self._doubts.add(result)
+            elif result.box is not None:
+                self._lock = result
+            if self._nearest is None or _promise(result) > _promise(self._nearest) + _CLEARLY_BETTER:
+                self._nearest = result
 
     def tracking_summary(self, *, repeatable: bool = False) -> str:
         """With no lock it says why, and if the source can be run again, how to start from each of the best guesses."""
@@ -81,7 +88,9 @@ class Tally:
                 lines += [f"  --start {self._nearest.frame} --box {box}" for box in boxes]
             return "\n".join(lines)
         counts = f"tracking in {self._states['tracking']}, lost in {self._states['lost']}"
-        return f"{self._pace()}: locked at frame {self._lock.frame} ({self._lock.time:.1f} s), {counts}"
+        start = f"locked at frame {self._lock.frame} ({self._lock.time:.1f} s)"
+        outcome = f"{_counted(len(self._ids), 'target')}, {counts} rows" if self._ids else f"{start}, {counts}"
+        return "\n".join([f"{self._pace()}: {outcome}", *self._doubts.lines()])
 
     def localizing_summary(self) -> str:
         return f"{self._pace()}: {_counted(len(self._targets), 'target')}"

@@ -12,6 +12,7 @@ from lockon.cli.options import End, Fps, SourceArgument, Start, Threads, Tracker
 from lockon.cli.report import Tally, progress, say
 from lockon.cli.stopping import stoppable
 from lockon.clock import DEFAULT_FPS
+from lockon.errors import UsageError
 from lockon.trackers import DEFAULT_TRACKER
 
 if TYPE_CHECKING:
@@ -21,7 +22,13 @@ if TYPE_CHECKING:
 def track(
     source: SourceArgument,
     box: Annotated[
-        str | None, typer.Option(metavar="X,Y,W,H", help="The target in frame --start. Without it, lock on unaided.")
+        list[str] | None,
+        typer.Option(
+            metavar="X,Y,W,H", help="A target in frame --start; repeat for several. With none, lock on unaided."
+        ),
+    ] = None,
+    marks: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A CSV of frame,id,x,y,w,h that starts and corrects targets.")
     ] = None,
     start: Start = "0",
     end: End = None,
@@ -46,33 +53,38 @@ def track(
     from lockon.media.rows import open_rows
     from lockon.media.source import open_source
     from lockon.media.video_writer import open_video
-    from lockon.pipeline import tracking_session
+    from lockon.pipeline import Run
     from lockon.threads import set_threads
 
     outputs = [path for path in (out, video, save_target) if path]
-    check_outputs(outputs, [Path(source)])
+    check_outputs(outputs, [Path(source), *filter(None, [marks])])
     if target:  # --save-target may name the same file, to bring it up to date
         check_outputs([path for path in (out, video) if path], [target])
     check_writable(*outputs)
     first, last = parse_span(start, end)
-    first_box = None if box is None else parse_box(box)
-    session = tracking_session(box=first_box, tracker=tracker, target=target, fps=fps)
+    boxes = [parse_box(text) for text in box or ()]
+    only, several = (boxes[0], []) if len(boxes) == 1 else (None, boxes)
+    run = Run(box=only, boxes=several, marks=marks, tracker=tracker, target=target, fps=fps)
+    if save_target and len(run.ids) > 1:
+        raise UsageError(f"--save-target keeps one target, and there are {len(run.ids)}")
     set_threads(threads)
     tally, annotator = Tally(), Annotator()
     with ExitStack() as stack:
         clip = stack.enter_context(open_source(source, start=first, end=last, fps=fps))
+        if marks and clip.live:
+            raise UsageError("--marks names frames by number, so it needs a file or a folder, not a live source")
         frames = stack.enter_context(stoppable(clip))
         if save_target:
-            stack.enter_context(_saving_target(session, save_target, tally))
+            stack.enter_context(_saving_target(run.session, save_target, tally))
         rows = stack.enter_context(open_rows(out))
         film = stack.enter_context(open_video(video, clip.fps)) if video else None
         rows_on_screen = out is None and sys.stdout.isatty()
-        for frame in stack.enter_context(progress(frames, clip.frame_count, wanted=not rows_on_screen)):
-            result = session.update(frame)
-            rows.write(result)
+        counted = stack.enter_context(progress(frames, clip.frame_count, wanted=not rows_on_screen))
+        for frame, results in run.over(counted):
+            rows.write(*results)
             if film:
-                film.write(annotator.draw(frame, result), result.time, clip.pixel_aspect)
-            tally.add(result)
+                film.write(annotator.draw(frame, *results), frame.time or 0.0, clip.pixel_aspect)
+            tally.add(*results)
     say(tally.tracking_summary(repeatable=not clip.live))
 
 

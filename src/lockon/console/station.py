@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
@@ -99,14 +98,8 @@ class Station:
     def use_tracker(self, name: str) -> None:
         """The new tracker takes over the box, or the search for a lost target."""
         with self._turn:
-            shot = self.shot
-            if shot and shot.result.box:
-                session = Session(tracker=name)
-                session.select(shot.result.box)
-                self._show(shot.frame, replace(session.update(shot.frame), confidence=shot.result.confidence))
-            else:
-                session = Session(tracker=name, target=self._session.target)
-            self._session, self._tracker = session, name
+            self._session.use_tracker(name)
+            self._tracker = name
 
     def record(self, on: bool) -> None:
         with self._turn:

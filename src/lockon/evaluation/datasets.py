@@ -11,8 +11,8 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.clock import DEFAULT_FPS
 from lockon.errors import SourceError
-from lockon.evaluation.tables import read_table
 from lockon.media.images import list_images
+from lockon.media.tables import read_table
 
 _FROM_ONE = np.array([1, 1, 0, 0])  # what a box gains when pixels count from 1
 # OTB sequences with more images than boxes, and the first image that has a box.

@@ -27,7 +27,7 @@ class Run:
     scores: Scores
     timed_frames: int
     seconds: float
-    """CPU time of `Session.update` over `timed_frames`: camera motion and recovery are in it, and decoding is not."""
+    """CPU time of `Session.update` over `timed_frames`: all but decoding is in it."""
     failure: Failure | None
 
 

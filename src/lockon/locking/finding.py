@@ -9,7 +9,7 @@ from lockon.appearance.view import Objects
 from lockon.arrays import Array
 from lockon.frame import Frame
 from lockon.result import Candidate
-from lockon.tracks.selection import Selection
+from lockon.tracks.track import Selection
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from lockon.appearance.identity import Identity, describe, fit_identity
 from lockon.arrays import Array
 from lockon.box import nested, tour_stop
 from lockon.tracks.observation import Observation
-from lockon.tracks.selection import Selection
 from lockon.tracks.track import Track
 
 _BAGS = 12  # looks remembered, besides the departed
@@ -49,20 +48,11 @@ class Persistence:
         if len(background := self._elsewhere(ranked[:count], ranked[count:], seen)):
             self._background.append(background)
         if self._background and self._looks % 2:
-            self.model = self._fit(list(self._bags), [], ranked)
+            self.model = self._fit(ranked)
 
-    def selection(self, chosen: Track, ranked: list[Track]) -> Selection:
-        """The last fit, once the choice is made: the other tracks turn from possible positives into negatives."""
-        apart = [track for track in ranked if not _touches(np.array([track.box]), [chosen]).any()][:_PROTOTYPES]
-        if not self._background:
-            return Selection(chosen, apart, None)
-        own = np.array([sighting.descriptor for sighting in chosen.history])
-        bags = np.array_split(own, max(len(own) // 2, 1))
-        return Selection(chosen, apart, self._fit(bags, [_views(track) for track in apart], [chosen, *apart]))
-
-    def _fit(self, positives: list[Array], negatives: list[Array], ranked: list[Track]) -> Identity:
+    def _fit(self, ranked: list[Track]) -> Identity:
         prototypes = [track.descriptor for track in ranked[:_PROTOTYPES]] + [bag.mean(axis=0) for bag in self._departed]
-        return fit_identity(positives, [*negatives, *self._background, *self._departed], np.array(prototypes))
+        return fit_identity(list(self._bags), [*self._background, *self._departed], np.array(prototypes))
 
     def _elsewhere(self, plausible: list[Track], others: list[Track], seen: Observation) -> Array:
         """Descriptors of background: the least likely tracks, and two places on a tour of the frame."""

@@ -12,8 +12,7 @@ from lockon.locking.decision import NOBODY, Decision, DecisionSettings, pooled
 from lockon.locking.finding import Finding
 from lockon.locking.survey import Survey, SurveySettings
 from lockon.result import Candidate
-from lockon.tracks.selection import Selection
-from lockon.tracks.track import Track
+from lockon.tracks.track import Selection, Track
 
 _WORTH_SHOWING = 0.05  # the least probability of a candidate, unless it is plainly an object, which a user may want
 _PLAIN_OBJECT = 0.55

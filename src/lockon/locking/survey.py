@@ -1,5 +1,6 @@
 """Everything in view, and how likely each thing is to be a subject and to be meant."""
 
+import copy
 import math
 from dataclasses import dataclass, field
 
@@ -19,8 +20,7 @@ from lockon.tracks.association import Tracks
 from lockon.tracks.observation import Observation, Observer
 from lockon.tracks.proposals import propose
 from lockon.tracks.refinement import refined
-from lockon.tracks.selection import Selection
-from lockon.tracks.track import Track
+from lockon.tracks.track import Selection, Track
 from lockon.weights import Weights, chances, fitted_weights, probability, weighted_sum
 
 _SMALL = 1.15  # magnification from which a close-up shows more than the whole view does
@@ -98,9 +98,12 @@ class Survey:
 
     def selection(self, id: int) -> Selection | None:
         """A track with all that is known of it and of the others, if it is still there."""
-        ranked = [self.tracks.all[row] for row in np.argsort(-self.subject, kind="stable")]
-        chosen = next((track for track in ranked if track.id == id), None)
-        return chosen and self._persistence.selection(chosen, ranked)
+        tracks = copy.deepcopy(self.tracks.all)
+        for track in tracks:  # into the latest frame, and its own pixels
+            track.kalman = track.kalman.predicted(self._motion, self._since_look)
+            track.kalman = track.kalman.at(track.box.shifted(self.picture.x, self.picture.y))
+        chosen = next((track for track in tracks if track.id == id), None)
+        return Selection(chosen, [track for track in tracks if track is not chosen]) if chosen else None
 
     def _start(self, picture: Box) -> None:
         self.picture = picture

@@ -1,19 +1,25 @@
 """Results drawn on frames."""
 
-from collections import deque
+from collections import defaultdict, deque
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box
-from lockon.frame import Frame
+from lockon.frame import Frame, FrameLike, as_frame
 from lockon.result import Candidate, Result, Sketch, State
 
 Colour = tuple[int, int, int]
 
 REGION_THRESHOLD = 0.5  # probability from which a point belongs to a target
-_STATE_COLOURS = {State.SEARCHING: (255, 196, 48), State.TRACKING: (64, 230, 120), State.LOST: (255, 104, 96)}
+_TRACKED = (64, 230, 120)
+_STATE_COLOURS = {State.SEARCHING: (255, 196, 48), State.TRACKING: _TRACKED, State.LOST: (255, 104, 96)}
+_ID_COLOURS = (
+    *(_TRACKED, (80, 190, 255), (255, 130, 220), (255, 230, 70), (255, 150, 50)),
+    *((180, 150, 255), (90, 255, 240), (255, 255, 255), (190, 230, 60), (255, 175, 165)),
+)
 _INK = (16, 18, 22)
 _OUTLINE = (255, 255, 255)  # without it, a dark target's region looks like its darkened surroundings
 _HEAT_OPACITY = 0.6  # at probability 1
@@ -27,31 +33,43 @@ _SUBPIXEL_BITS = 4
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
+def draw(frame: FrameLike, results: Result | Iterable[Result]) -> Array:
+    """An RGB copy of `frame` with its result drawn on it, or its results for several targets."""
+    return Annotator().draw(as_frame(frame), *([results] if isinstance(results, Result) else results))
+
+
 class Annotator:
-    """Draws each frame of a clip in turn, and remembers the trail."""
+    """Draws each frame of a clip in turn, and remembers the trails."""
 
     def __init__(self) -> None:
-        self._trail: deque[tuple[float, tuple[float, float]]] = deque()
+        self._trails: defaultdict[int | None, deque[tuple[float, tuple[float, float]]]] = defaultdict(deque)
 
-    def draw(self, frame: Frame, result: Result) -> Array:
-        """A copy of the frame with the state, and either the box and its trail or the heat map and candidates."""
-        picture = frame.rgb.copy() if result.surface is None else heat_map(frame, result.surface)
-        for candidate in result.candidates:
-            draw_candidate(picture, candidate)
-        colour = _STATE_COLOURS[result.state]
-        if result.box is None:
-            self._trail.clear()
-        else:
-            self._draw_trail(picture, result.time, result.box, colour)
-            draw_match(picture, result.box, f"{result.confidence:.2f}", result.sketch)
-        _draw_label(picture, f"{result.state.upper()}  {result.time:.1f} s", 0, 0, colour)
+    def draw(self, frame: Frame, *results: Result) -> Array:
+        """A copy of the frame with the state, and either the boxes and their trails or the heat map and candidates."""
+        surface = results[0].surface if results else None
+        picture = frame.rgb.copy() if surface is None else heat_map(frame, surface)
+        for result in results:
+            for candidate in result.candidates:
+                draw_candidate(picture, candidate)
+            if result.box is None:
+                self._trails[result.id].clear()
+            else:
+                colour = _TRACKED if result.id is None else _ID_COLOURS[(result.id - 1) % len(_ID_COLOURS)]
+                name = "" if result.id is None else f"#{result.id} "
+                self._draw_trail(picture, result, result.box, colour)
+                draw_match(picture, result.box, f"{name}{result.confidence:.2f}", result.sketch, colour)
+        if results:
+            lost = [result for result in results if result.state == State.LOST]
+            shown, ids = (lost or results)[0], "".join(f" #{each.id}" for each in lost if each.id is not None)
+            _draw_label(picture, f"{shown.state.upper()}{ids}  {shown.time:.1f} s", 0, 0, _STATE_COLOURS[shown.state])
         return picture
 
-    def _draw_trail(self, picture: Array, time: float, box: Box, colour: Colour) -> None:
-        self._trail.append((time, box.centre))
-        while self._trail[0][0] < time - _TRAIL_TIME:
-            self._trail.popleft()
-        points = np.rint([centre for _, centre in self._trail]).astype(np.int32)
+    def _draw_trail(self, picture: Array, result: Result, box: Box, colour: Colour) -> None:
+        trail = self._trails[result.id]
+        trail.append((result.time, box.centre))
+        while trail[0][0] < result.time - _TRAIL_TIME:
+            trail.popleft()
+        points = np.rint([centre for _, centre in trail]).astype(np.int32)
         cv2.polylines(picture, [points], False, colour, _line_width(picture), cv2.LINE_AA)
 
 
@@ -77,12 +95,12 @@ def draw_candidate(picture: Array, candidate: Candidate) -> None:
     _draw_box(picture, candidate.box, f"#{candidate.id} {candidate.probability:.2f}", _STATE_COLOURS[State.SEARCHING])
 
 
-def draw_match(picture: Array, box: Box, text: str, sketch: Sketch | None) -> None:
+def draw_match(picture: Array, box: Box, text: str, sketch: Sketch | None, colour: Colour = _TRACKED) -> None:
     """A found target: its box, a label, and its deformed sketch if it has one."""
     if sketch is not None:
         strong = sketch.strokes[sketch.strokes[:, 4] >= _FAINTEST_STROKE]
         _draw_strokes(picture, strong, _INK, _STROKE, max(round(box.side / _SIDE_PER_STROKE), 1))
-    _draw_box(picture, box, text, _STATE_COLOURS[State.TRACKING])
+    _draw_box(picture, box, text, colour)
 
 
 def sketch_picture(sketch: Sketch, width: int, height: int) -> Array:

@@ -21,7 +21,8 @@ class RowFormat(NamedTuple):
 
 
 def _csv_lines(result: Result) -> Iterator[str]:
-    yield f"{result.frame},{result.time:.3f},{result.state},{_cells(result.box)},{result.confidence:.2f}"
+    row = f"{result.frame},{result.time:.3f},{result.state},{_cells(result.box)},{result.confidence:.2f}"
+    yield row if result.id is None else f"{row},{result.id}"
 
 
 def _json_lines(result: Result) -> Iterator[str]:
@@ -31,13 +32,15 @@ def _json_lines(result: Result) -> Iterator[str]:
         for one in result.candidates
     ]
     row = {"frame": result.frame, "time": round(result.time, 3), "state": result.state, **box}
-    yield json.dumps({**row, "confidence": round(float(result.confidence), 2), "candidates": candidates})
+    row |= {"confidence": round(float(result.confidence), 2), "candidates": candidates}
+    yield json.dumps(row if result.id is None else {**row, "id": result.id})
 
 
 def _mot_lines(result: Result) -> Iterator[str]:
     """MOTChallenge counts frames and pixels from 1, and has no row where there is no box."""
     if result.box is not None:
-        yield f"{result.frame + 1},1,{_cells(result.box.shifted(1, 1))},{result.confidence:.2f},-1,-1,-1"
+        id = 1 if result.id is None else result.id
+        yield f"{result.frame + 1},{id},{_cells(result.box.shifted(1, 1))},{result.confidence:.2f},-1,-1,-1"
 
 
 def _target_lines(result: Result) -> Iterator[str]:
@@ -65,9 +68,17 @@ class RowWriter:
         self._stream, self._name = stream, name
         self._header, self._lines = row_format
 
-    def write(self, result: Result) -> None:
+    def write(self, *results: Result) -> None:
+        """One frame's results."""
+        if not results:
+            return
+        header = (
+            self._header
+            if results[0].id is None or self._lines is not _csv_lines
+            else self._header.replace("\n", ",id\n")
+        )
         with writing(self._name):
-            self._stream.write(self._header + "".join(f"{line}\n" for line in self._lines(result)))
+            self._stream.write(header + "".join(f"{line}\n" for result in results for line in self._lines(result)))
             self._stream.flush()
         self._header = ""
 

@@ -93,12 +93,14 @@ class ActiveBasisTracker(Tracker):
         self._first = self._view(frame, box, 1.0)
         self._recent: deque[_View] = deque(maxlen=self._settings.views)
         self._since_view = self._since_fit = 0.0
+        self._frames = 0
         self._elements = np.zeros((0, 3), np.int64)
         self._svm = LinearSVM(np.zeros(0), 0.0)
         self._relearn()
 
     def _follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
         """Once in doubt, it takes more to hold or to trust: given a few frames, some clutter scrapes past either."""
+        self._frames += 1
         match = super()._follow(frame, expected, motion, elapsed)
         if not self._doubted_for:
             return match
@@ -127,7 +129,7 @@ class ActiveBasisTracker(Tracker):
             _layout(pooled, corner, self._shape),
         )
         confidence *= self._contrast_left(frame, box)
-        if confidence >= HOLD and self._clock.index % 2:  # size changes slowly, and trying it doubles the cost
+        if confidence >= HOLD and self._frames % 2:  # size changes slowly, and trying it doubles the cost
             box = box.grown(self._rescaling(frame, box, margin))
         return Match(box, confidence, sketch)
 

@@ -2,11 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from lockon.appearance.box_fit import Fit
 from lockon.arrays import Array
 from lockon.box import MIN_SIDE, Box, BoxLike, checked_box
 from lockon.clock import DEFAULT_FPS, Clock
@@ -14,7 +15,7 @@ from lockon.errors import UsageError
 from lockon.features.camera_motion import CameraMotion
 from lockon.frame import Frame, FrameLike, as_frame
 from lockon.result import Result, Sketch, State
-from lockon.trackers.trajectory import Trajectory
+from lockon.trackers.kalman import STEADY_NOISE, Kalman
 
 HOLD = 0.3  # confidence below which a match is not the target
 TRUST = 0.5  # confidence from which a match is learned from, or ends a loss
@@ -32,48 +33,63 @@ class Match(NamedTuple):
     box: Box
     confidence: float
     sketch: Sketch | None = None
+    cues: Mapping[str, float] | None = None
+    """What the confidence rests on, where that has fitted weights."""
+    fit: Fit | None = None
 
 
 class Tracker(ABC):
-    """Call `init` with a frame and a box, then `update` with each later frame."""
+    """Call `init` with a frame and a box, then `update` with each later frame.
+
+    A session calls `start`, `follow`, `score`, `resume` and `learn` instead: it predicts and judges for itself.
+    """
+
+    uses_network = False
 
     def __init__(self, *, fps: float = DEFAULT_FPS) -> None:
         self._clock = Clock(fps)
         self._camera = CameraMotion()
-        self._trajectory: Trajectory | None = None
+        self._kalman: Kalman | None = None
         self._doubted_for = 0.0
 
     def init(self, frame: FrameLike, box: BoxLike, *, time: float | None = None) -> Result:
         """Forget everything and learn the target in `box`."""
         frame = as_frame(frame)
-        start = checked_box(box, frame.width, frame.height)
+        first = checked_box(box, frame.width, frame.height)
         self._clock.restart()
         self._clock.tick(frame.time if time is None else time, frame.index)
-        self._start(frame, start)
-        self._continue_from(frame, start)
-        return self._result(start, 1.0)
+        self.start(frame, first)
+        self._camera = CameraMotion()
+        return self._result(first, 1.0, self._camera.update(frame))
 
     def update(self, frame: FrameLike, *, time: float | None = None, motion: Array | None = None) -> Result:
         """Follow the target into the next frame. While lost, nothing is learned and only its expected place is checked.
 
         `motion` is the camera's 3×3 transform from the previous frame, measured here if it is not given.
         """
-        trajectory = self._started()
-        frame = as_frame(frame)
+        kalman, frame = self._started(), as_frame(frame)
         self._clock.tick(frame.time if time is None else time, frame.index)
-        elapsed = self._clock.elapsed
-        motion = self._camera_motion(frame, motion)
-        expected = _plausible(trajectory.predict(motion, elapsed), frame)
-        match = self._follow(frame, expected, motion, elapsed)
-        if match.confidence < (TRUST if self._doubted_for > _PATIENCE else HOLD):
-            self._doubted_for += elapsed
-            coasting = self._doubted_for <= _PATIENCE and _in_view(expected, frame)
-            return self._result(expected if coasting else None, match.confidence)
-        self._doubted_for = 0.0
-        trajectory.correct(match.box, elapsed)
-        if match.confidence >= TRUST and not _leaving(match.box, trajectory.velocity, frame):
-            self._learn(frame, match, elapsed)
-        return self._result(*match)
+        elapsed, motion = self._clock.elapsed, self._camera_motion(frame, motion)
+        self._kalman = kalman = kalman.ahead(motion, elapsed, coasting=self._doubted_for > 0)
+        match = self.follow(frame, kalman.box, motion, elapsed)
+        if self._doubted_for:
+            coasting = self._doubted_for <= _PATIENCE and _in_view(kalman.box, frame)
+            return self._result(kalman.box if coasting else None, match.confidence, motion)
+        self._kalman = kalman.placed(match.box)
+        if match.confidence >= TRUST:
+            self.learn(frame, match, self._kalman.velocity, elapsed)
+        return self._result(match.box, match.confidence, motion, match.sketch)
+
+    def start(self, frame: Frame, box: Box) -> Match:
+        self._start(frame, box)
+        self._kalman, self._doubted_for = Kalman.first(box, STEADY_NOISE), 0.0
+        return Match(box, 1.0)
+
+    def follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
+        match = self._follow(frame, _plausible(expected, frame), motion, elapsed)
+        held = match.confidence >= (TRUST if self._doubted_for > _PATIENCE else HOLD)
+        self._doubted_for = 0.0 if held else self._doubted_for + elapsed
+        return match
 
     def score(self, frame: FrameLike, boxes: Iterable[BoxLike]) -> list[Match]:
         """The best match near each box. The tracker is left as it was."""
@@ -81,21 +97,16 @@ class Tracker(ABC):
         frame = as_frame(frame)
         return [self._look(frame, _plausible(Box(*box), frame)) for box in boxes]
 
-    @property
-    def trajectory(self) -> Trajectory:
-        """Where the target is, or is expected, and its velocity."""
-        return self._started()
+    def resume(self, frame: Frame, match: Match) -> None:
+        """Carry on from a match that `score` gave. If the tracker does not know the target there, it starts afresh."""
+        self._doubted_for = 0.0
+        if match.confidence < HOLD:
+            self.start(frame, match.box)
 
-    def resume(
-        self, frame: FrameLike, box: BoxLike, *, time: float | None = None, velocity: tuple[float, float] = (0.0, 0.0)
-    ) -> None:
-        """Carry on from `box`, keeping what has been learned. Give `time` if `update` has not seen this frame."""
-        self._started()
-        frame = as_frame(frame)
-        self._continue_from(frame, checked_box(box, frame.width, frame.height))
-        self.trajectory.velocity = velocity
-        if time is not None:
-            self._clock.tick(time, frame.index)
+    def learn(self, frame: Frame, match: Match, velocity: tuple[float, float], elapsed: float) -> None:
+        """From the match that `follow` gave last, unless the target is crossing the border."""
+        if self._believes(match) and not _leaving(match.box, velocity, frame):
+            self._learn(frame, match, elapsed)
 
     @abstractmethod
     def _start(self, frame: Frame, box: Box) -> None:
@@ -125,11 +136,8 @@ class Tracker(ABC):
         box = _plausible(match.box, frame)
         return match._replace(box=box, confidence=match.confidence if _in_view(box, frame) else 0.0)
 
-    def _continue_from(self, frame: Frame, box: Box) -> None:
-        self._trajectory = Trajectory(box)
-        self._doubted_for = 0.0
-        self._camera = CameraMotion()
-        self._camera.update(frame)
+    def _believes(self, match: Match) -> bool:
+        return match.confidence >= TRUST
 
     def _camera_motion(self, frame: Frame, given: Array | None) -> Array:
         if given is None:
@@ -140,15 +148,15 @@ class Tracker(ABC):
         self._camera = CameraMotion()  # its previous frame is now out of date
         return motion
 
-    def _started(self) -> Trajectory:
-        if self._trajectory is None:
+    def _started(self) -> Kalman:
+        if self._kalman is None:
             raise UsageError("the tracker has no target yet: call init(frame, box) first")
-        return self._trajectory
+        return self._kalman
 
-    def _result(self, box: Box | None, confidence: float, sketch: Sketch | None = None) -> Result:
+    def _result(self, box: Box | None, confidence: float, motion: Array, sketch: Sketch | None = None) -> Result:
         state = State.LOST if box is None else State.TRACKING
         confidence = min(max(float(confidence), 0.0), 1.0)
-        return Result(self._clock.index, self._clock.time, state, box, confidence, sketch=sketch)
+        return Result(self._clock.index, self._clock.time, state, box, confidence, sketch=sketch, motion=motion)
 
 
 def _in_view(box: Box, frame: Frame) -> bool:

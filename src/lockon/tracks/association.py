@@ -28,6 +28,10 @@ class Tracks:
         for track in self.all:
             track.predict(motion, elapsed)
 
+    def forget_stale(self) -> None:
+        """For looks that are too far apart to be linked."""
+        self.all = [track for track in self.all if track.unseen_for <= _LONGEST_PAUSE]
+
     def update(self, sightings: list[Sighting], weights: Mapping[str, float], picture: Box) -> list[Track]:
         """Continue tracks and start new ones, from sightings in order of merit. Returns those that left the picture."""
         free = dict(enumerate(sightings))

@@ -9,10 +9,11 @@ from lockon.appearance.identity import describe
 from lockon.appearance.view import NO_OBJECTS, Objects, View, distinct
 from lockon.box import MIN_SIDE, Box, common_area, iou
 from lockon.features.movers import heaviest_regions
+from lockon.frame import Frame
 from lockon.tracks.observation import Observation
 from lockon.tracks.track import Sighting
 
-_MOST_OBJECTS, _MOST_DETECTIONS = 10, 20
+MOST_OBJECTS, _MOST_DETECTIONS = 10, 20
 _MOST_CHANGES, _MOST_GROUPS = 5, 2
 _NEIGHBOURS = np.ones((13, 13), np.uint8)  # reduced pixels within which changes may be parts of one mover
 _SMEAR = 24  # reduced pixels; a smaller region of flow is mostly smear, and any change in it is the better outline
@@ -31,16 +32,21 @@ def propose(seen: Observation, close_ups: Sequence[Box], given: Objects | None) 
         objects = given.chosen(np.argsort(-given.scores, kind="stable")[:_MOST_DETECTIONS])
     elif seen.network and seen.view:
         objects = _objects(seen.view, [View.close_up(seen.network, frame, box) for box in close_ups])
+    return sightings(frame, seen.view, objects, _blobs(seen) if given is None else [])
+
+
+def sightings(frame: Frame, view: View | None, objects: Objects, blobs: list[tuple[Box, bool]]) -> list[Sighting]:
+    """The objects, and each blob that adds something, described. A blob comes with whether it is smeared."""
     found = [
         (Box(*box), score, alive, False) for box, score, alive in zip(*(each.tolist() for each in objects), strict=True)
     ]
-    for blob, smeared in _blobs(seen) if given is None else ():
+    for blob, smeared in blobs:
         limits = [_SAME_AS_OBJECT if score else _SAME_AS_BLOB for _, score, *_ in found]
         if not found or (iou(blob, [box for box, *_ in found]) < limits).all():
             found.append((blob, 0.0, 0.0, smeared))
     found = [(each[0].clipped(frame.width, frame.height), *each[1:]) for each in found]
     found = [each for each in found if min(each[0][2:]) >= MIN_SIDE]
-    descriptors = describe(frame, seen.view, np.reshape([box for box, *_ in found], (-1, 4)))
+    descriptors = describe(frame, view, np.reshape([box for box, *_ in found], (-1, 4)))
     return [Sighting(*each, descriptor) for each, descriptor in zip(found, descriptors, strict=True)]
 
 
@@ -50,7 +56,7 @@ def _objects(whole: View, close_ups: list[View]) -> Objects:
     for view in close_ups:
         shown = common_area(view.region.grown(_WELL_INSIDE), coarse.boxes) / coarse.boxes[:, 2:].prod(axis=1)
         coarse = coarse.chosen(shown < _WELL_INSIDE)
-    return distinct([coarse, *(view.objects() for view in close_ups)], _MOST_OBJECTS)
+    return distinct([coarse, *(view.objects() for view in close_ups)], MOST_OBJECTS)
 
 
 def _blobs(seen: Observation) -> list[tuple[Box, bool]]:

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from lockon.arrays import Array
 from lockon.box import Box
-from lockon.tracks.kalman import Kalman
+from lockon.trackers.kalman import STEADY_NOISE, Kalman
 
 _HISTORY = 16  # sightings kept
 _RECENT_LOOKS = 5  # sightings over which the usual descriptor is averaged
-_BLOB_NOISE, _OBJECT_NOISE = 0.2, 0.06  # of a measured box, in sides: at an objectness of 0, and of `_SURE` or more
-_SURE = 0.5
+_BLOB_NOISE = 0.2  # of a measured box, in sides, at an objectness of 0
 
 
 class Sighting(NamedTuple):
@@ -26,7 +25,7 @@ class Sighting(NamedTuple):
 
     @property
     def noise(self) -> float:
-        return _BLOB_NOISE + (_OBJECT_NOISE - _BLOB_NOISE) * min(self.objectness / _SURE, 1)
+        return _BLOB_NOISE + (STEADY_NOISE - _BLOB_NOISE) * min(2 * self.objectness, 1)
 
 
 class Track:
@@ -65,6 +64,13 @@ class Track:
         self.sightings += 1
         self.descriptor = self.descriptor + (sighting.descriptor - self.descriptor) / min(self.sightings, _RECENT_LOOKS)
         self.unseen_for = 0.0
+
+
+class Selection(NamedTuple):
+    """What a lock hands on: nothing that was learned while searching is thrown away."""
+
+    track: Track
+    others: list[Track]
 
 
 def _way(start: Box, end: Box) -> complex:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lockon.errors import UsageError
 from lockon.settings import check_numbers
+from lockon.weights import ConfidenceWeights
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +27,7 @@ class FusionSettings:
     """The share of a measured change of scale that is taken at once."""
     aspect_gain: float = 0.45
     """The same for width against height, which is measured less well."""
-    aspect_memory: float = 1.0
+    aspect_memory: float = 2.5
     """Seconds over which the shape returns to that of the first box, unless it is measured to differ."""
     size_memory: float = 2.0
     """Seconds over which the size filter learns."""
@@ -36,17 +37,28 @@ class FusionSettings:
     reach: float = 0.15
     """What counts as near the prediction for a perfectly steady target. An erratic one is given more."""
 
-    absent: float = 0.12
-    """The peak, as a share of the target's usual one, that means confidence 0."""
-    present: float = 0.72
-    """And confidence 1."""
     usual_memory: float = 1.0
-    """Seconds over which the usual peak is learned."""
+    """Seconds over which the usual peak is learned, and over which the filter's box follows the head's."""
+    weak: float = 0.5
+    """The share of the usual peak below which the box head is asked in every frame."""
+    strong: float = 0.8
+    """The share above which it may rest."""
+
+    network: bool = True
+    """Whether to use the box head. Without it nothing is downloaded, and a change of shape is followed less well."""
+    spacing: float = 0.065
+    """Seconds between measurements of size, by the filters and by the head, which costs more than all the rest."""
+    calm_spacing: float = 0.3
+    """The same for the head while it rests."""
+    settled: float = 0.93
+    """The overlap of the box before and after the head's correction from which it may rest."""
+    recent_spacing: float = 0.5
+    """Seconds between the head's recent views."""
+    weights: ConfidenceWeights | None = None
+    """In place of the fitted ones."""
 
     def __post_init__(self) -> None:
         memories = "colour_memory aspect_memory size_memory usual_memory"
-        check_numbers(self, positive=f"reach {memories}", shares="prior scale_gain aspect_gain")
+        check_numbers(self, positive=f"reach {memories}", shares="prior scale_gain aspect_gain weak strong settled")
         if self.cells % 2 or not 1 < self.search <= self.cells / 4 or self.cells > 256:
             raise UsageError("cells must be even and at most 256, and search between 1 and a quarter of cells")
-        if self.present <= self.absent:
-            raise UsageError("present must be more than absent")

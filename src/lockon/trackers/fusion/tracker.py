@@ -1,4 +1,4 @@
-"""Predict, score, pick, judge, learn."""
+"""Predict, score, pick, fit, judge, learn. The filters draw on BACF, Staple and DSST."""
 
 import math
 from typing import NamedTuple
@@ -6,74 +6,88 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from lockon.appearance.box_fit import Exemplar, Fit, fit_box
+from lockon.appearance.network import shared_network
 from lockon.arrays import Array
-from lockon.box import Box
+from lockon.box import Box, iou
 from lockon.clock import DEFAULT_FPS
+from lockon.features.movers import DUE
 from lockon.features.palette import Palette
 from lockon.frame import Frame
-from lockon.trackers.base import HOLD, TRUST, Match, Tracker
+from lockon.trackers.base import TRUST, Match, Tracker
 from lockon.trackers.fading import newest_share
 from lockon.trackers.fusion.correlation import FINE, CorrelationFilter
 from lockon.trackers.fusion.peaks import highest_peaks
 from lockon.trackers.fusion.settings import FusionSettings
 from lockon.trackers.fusion.size import STEP, SizeFilter
 from lockon.trackers.fusion.window import CHANNELS, Window, observe
+from lockon.weights import ConfidenceWeights, confidence_weights, probability, weighted_sum
 
 _MAX_ASPECT = 5.0  # in the window; a thinner box is stretched
 _FIRST_STEPS = 10  # enough for the filter to fit the first view
 _FIRST_PEAK = 0.7  # the usual peak is at first taken to be this share of the one on the view that was learned
 _LEAST_PEAK = 0.05  # of a featureless target, which is then never matched
-_FIRST_HUE = 0.6
 _CORE = 0.8  # share of the box's width and height over which colour is scored
 _PEAKS = 6
-_SIZE_EVERY = 2  # frames between measurements of size, which changes slowly and costs as much as position
-_MOST_HUE = 1.2  # of the usual
-_HUE_WEIGHT = 0.3  # of the target's colours, beside its shape, in the confidence
-# Surprise is the mean squared miss of the prediction, in sides.
-_FIRST_SURPRISE = 0.1**2
-_SURPRISE_MEMORY = 0.7  # seconds
-_SURPRISE_WEIGHT = 6.0
-_WIDENING = 0.2  # seconds of doubt after which the prediction's variance has doubled
+_SURPRISE_WEIGHT = 6.0  # surprise is the mean squared miss of the prediction, in sides
+_HASTE = 20.0  # times as fast that the core follows the outline when the filter has no peak at all
 
 
 class _Survey(NamedTuple):
     """A window's highest peaks, best first."""
 
+    expected: Box
+    blank: bool
     sample: Array
     colours: Array
-    offsets: Array  # cells down and across from the middle
     centres: Array  # in the frame
     scores: Array
     strengths: Array  # the filter's part of the score, over its usual one
-    hues: Array  # the colour's part
+    colour_scores: Array
 
 
-class _Measurement(NamedTuple):
-    ladders: Array
-    rungs: Array
-
-
-class _Sighting(NamedTuple):
-    """What was worked out on the way to a match, kept so that learning need not repeat it."""
-
-    survey: _Survey
-    peak: int
-    measurement: _Measurement | None
+class Correction(NamedTuple):
+    before: Box
+    proposed: Box
+    cues: dict[str, float]
 
 
 class FusionTracker(Tracker):
     def __init__(self, *, fps: float = DEFAULT_FPS, settings: FusionSettings | None = None) -> None:
         super().__init__(fps=fps)
         self._settings = settings or FusionSettings()
-        self._sighting: _Sighting | None = None
+        self.uses_network = self._settings.network
+        self._surveyed: _Survey | None = None  # kept so that learning need not repeat it
+        self.correction: Correction | None = None
+        """What the head proposed in the latest frame, if it was asked."""
+        self._measured: tuple[Array, Array, float] | None = None
+
+    def start(self, frame: Frame, box: Box) -> Match:
+        match = super().start(frame, box)
+        self._exemplars: tuple[Exemplar, ...] = ()
+        self._head_cues: dict[str, float] = {}
+        self._since_exemplar = 0.0
+        if network := shared_network() if self.uses_network else None:
+            match = match._replace(fit=(fit := fit_box(network, frame, box)))
+            self._exemplars = (fit.exemplar(box),) * 2
+        return match
+
+    def resume(self, frame: Frame, match: Match) -> None:
+        """The head keeps its views. The filter starts afresh if it does not know the target."""
+        self._doubted_for = 0.0
+        if match.cues and match.cues["strength"] < self._settings.weak:
+            self._start(frame, match.box)
+        self._begin()
+
+    def _begin(self) -> None:
+        self._outline, self._surprise = np.zeros(4), self._settings.reach**2
+        self._settled, self._since_size, self._since_fit = False, 0.0, self._settings.spacing
 
     def _start(self, frame: Frame, box: Box) -> None:
         settings = self._settings
         stretch = math.sqrt(min(max(box.h / box.w, 1 / _MAX_ASPECT), _MAX_ASPECT))
-        self._columns, self._rows = (
-            settings.cells / settings.search / stretch,
-            settings.cells / settings.search * stretch,
-        )
+        side = settings.cells / settings.search
+        self._columns, self._rows = side / stretch, side * stretch
         self._palette = Palette(FINE * self._columns, FINE * self._rows)
         middle = FINE * settings.cells / 2
         self._palette.learn(self._observe(frame, box).colours, middle, middle, 1.0)
@@ -82,31 +96,50 @@ class FusionTracker(Tracker):
         for _ in range(_FIRST_STEPS):
             self._filter.learn(first_view, 1.0)
         self._size, self._first_aspect = SizeFilter(frame, box, stretch), box.w / box.h
+        self._begin()
         self._lessons = 0
         self._usual_peak = max(_FIRST_PEAK * float(self._filter.response(first_view).max()), _LEAST_PEAK)
-        self._usual_hue = _FIRST_HUE
-
-    def _continue_from(self, frame: Frame, box: Box) -> None:
-        super()._continue_from(frame, box)
-        self._surprise, self._unsure_for, self._frames = _FIRST_SURPRISE, 0.0, 0
 
     def _locate(self, frame: Frame, expected: Box) -> Match:
-        match = self._judge(self._survey(frame, expected), 0, expected)
-        return self._resize(frame, match)[0] if match.confidence >= HOLD else match
+        survey = self._survey(frame, expected)
+        if survey.blank:
+            return Match(expected, 0.0)
+        box, cues = self._pick(survey, self._settings.reach**2)
+        fit = self._fit(frame, box)
+        return self._judged(fit.box if fit else box, cues | (fit.cues if fit else {}), fit, held=False)
 
     def _follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
-        survey = self._survey(frame, expected)
-        peak = self._pick(survey, expected)
-        match, measurement = self._judge(survey, peak, expected), None
-        self._frames += 1
-        if match.confidence >= HOLD and self._frames % _SIZE_EVERY == 0:
-            match, measurement = self._resize(frame, match)
-        self._sighting = _Sighting(survey, peak, measurement)
+        """The filter keeps a box of its own, the core, so that it holds on while the head's outline is misled."""
+        settings, self._measured, self.correction = self._settings, None, None
+        self._surveyed = survey = self._survey(frame, _core_of(expected, self._outline))
+        if survey.blank:
+            return Match(expected, 0.0)
+        self._core, cues = self._pick(survey, self._surprise)
+        self._since_fit, self._since_size = self._since_fit + elapsed, self._since_size + elapsed
+        weak, calm = cues["strength"] < settings.weak, self._settled and cues["strength"] > settings.strong
+        if self._since_size > DUE * settings.spacing and not weak:
+            self._resize(frame)
+        due = weak or self._since_fit > DUE * (settings.calm_spacing if calm else settings.spacing)
+        fit = self._refit(frame, cues) if due else None
+        match = self._judged(
+            _outlined(self._core, self._outline), cues | self._head_cues, fit, held=not self._doubted_for
+        )
         if match.confidence >= TRUST:
             miss = math.dist(match.box.centre, expected.centre) / expected.side
-            self._surprise += (miss**2 - self._surprise) * newest_share(elapsed, _SURPRISE_MEMORY)
-        self._unsure_for = 0.0 if match.confidence >= TRUST else self._unsure_for + elapsed
+            self._surprise += (miss**2 - self._surprise) * newest_share(elapsed, settings.usual_memory)
         return self._vetted(frame, match)
+
+    def _refit(self, frame: Frame, cues: dict[str, float]) -> Fit | None:
+        """Correct the outline, and draw the core after it: at once, where the filter is at a loss."""
+        before = _outlined(self._core, self._outline)
+        if fit := self._fit(frame, before):
+            box = self._corrected(before, fit, cues | fit.cues)
+            haste = 1 + _HASTE * (1 - cues["strength"]) ** 2
+            pull = newest_share(self._since_fit * haste, self._settings.usual_memory)
+            self._core = _outlined(self._core, pull * _outline_of(box, self._core))
+            self._outline, self._head_cues = _outline_of(box, self._core), fit.cues
+            self._since_fit, self._settled = 0.0, bool(iou(before, box) > self._settings.settled)
+        return fit
 
     def _observe(self, frame: Frame, box: Box) -> Window:
         cells = self._settings.cells
@@ -123,41 +156,96 @@ class FusionTracker(Tracker):
         cells, points = highest_peaks(scores, _PEAKS)
         offsets, at = (points - len(scores) / 2) / FINE, tuple(cells.T)
         centres = offsets[:, ::-1] * (expected.w / self._columns, expected.h / self._rows) + expected.centre
-        return _Survey(sample, window.colours, offsets, centres, scores[at], shape[at], colour[at])
+        return _Survey(expected, window.blank, sample, window.colours, centres, scores[at], shape[at], colour[at])
 
-    def _pick(self, survey: _Survey, expected: Box) -> int:
+    def _pick(self, survey: _Survey, surprise: float) -> tuple[Box, dict[str, float]]:
         """The peak that best fits both the target's looks and its course, which is what settles a crossing."""
-        settings = self._settings
-        variance = (settings.reach**2 + _SURPRISE_WEIGHT * self._surprise) * (1 + (self._unsure_for / _WIDENING) ** 2)
+        settings, expected = self._settings, survey.expected
+        variance = settings.reach**2 + _SURPRISE_WEIGHT * surprise
         near = np.exp(np.square(survey.centres - expected.centre).sum(axis=1) / (-2 * variance * expected.area))
-        return int((survey.scores * (1 - settings.prior + settings.prior * near)).argmax())
+        peak = int((survey.scores * (1 - settings.prior + settings.prior * near)).argmax())
+        strength, scores = float(survey.strengths[peak]), survey.scores.tolist()
+        cues = {
+            "strength": min(strength, 1.0),
+            "peak": strength * self._usual_peak,
+            "lead": min(scores.pop(peak) - max(scores, default=0.0), 1.0),
+            "colour": float(survey.colour_scores[peak]),
+        }
+        x, y = survey.centres[peak].tolist()
+        return Box.around(x, y, expected.w, expected.h), cues
 
-    def _judge(self, survey: _Survey, peak: int, expected: Box) -> Match:
-        settings, (x, y) = self._settings, survey.centres[peak].tolist()
-        hue = min(float(survey.hues[peak]) / self._usual_hue, _MOST_HUE)
-        evidence = float(survey.strengths[peak]) + _HUE_WEIGHT * (hue - 1)
-        confidence = (evidence - settings.absent) / (settings.present - settings.absent)
-        return Match(Box.around(x, y, expected.w, expected.h), min(max(confidence, 0.0), 1.0))
+    def _fit(self, frame: Frame, box: Box) -> Fit | None:
+        network = shared_network() if self._exemplars else None
+        return fit_box(network, frame, box, *self._exemplars) if network else None
 
-    def _resize(self, frame: Frame, match: Match) -> tuple[Match, _Measurement]:
-        settings, box = self._settings, match.box
-        ladders = self._size.sample(frame, box)
-        rungs = self._size.measure(ladders) * (settings.scale_gain, settings.aspect_gain)
-        scale, aspect = (STEP**rungs).tolist()
-        returning = newest_share(_SIZE_EVERY * self._clock.elapsed, settings.aspect_memory)
-        aspect *= (self._first_aspect * box.h / box.w) ** (returning / 2)
-        return match._replace(box=box.grown(scale * aspect, scale / aspect)), _Measurement(ladders, rungs)
+    def _corrected(self, box: Box, fit: Fit, cues: dict[str, float]) -> Box:
+        """Part of the way to the head's box. It knows a change of pose, but can take two who cross for one."""
+        wider, taller = math.log(fit.box.w / box.w), math.log(fit.box.h / box.h)
+        off_shape, errors = math.log(box.w / box.h / self._first_aspect), fit.errors.tolist()
+        cues = cues | {
+            "bias": 1.0,
+            "error": math.log(sum(errors)),
+            "lopsided": math.log(max(errors) / min(errors)),
+            "shrinks": max(-wider, 0) + max(-taller, 0),
+            "widens": max(wider - taller, 0),
+            "reshapes": abs(off_shape + wider - taller) - abs(off_shape),
+            "upright": math.log(box.h / box.w),
+        }
+        self.correction = Correction(box, fit.box, cues)
+        share = float(probability(weighted_sum(cues, self._weights.correction)))
+        return Box(*(old + share * (new - old) for old, new in zip(box, fit.box, strict=True)))
+
+    @property
+    def _weights(self) -> ConfidenceWeights:
+        return self._settings.weights or confidence_weights(network=bool(self._exemplars))
+
+    def _judged(self, box: Box, cues: dict[str, float], fit: Fit | None, *, held: bool) -> Match:
+        odds = weighted_sum(cues | {"bias": 1.0, "held": float(held)}, self._weights.match)
+        return Match(box, float(probability(odds)), None, cues, fit)
+
+    def _resize(self, frame: Frame) -> None:
+        settings, core = self._settings, self._core
+        pyramids = self._size.sample(frame, core)
+        levels = self._size.measure(pyramids) * (settings.scale_gain, settings.aspect_gain)
+        scale, aspect = (STEP**levels).tolist()
+        shape = math.exp(self._outline[3] - self._outline[2]) * core.h / core.w
+        aspect *= (self._first_aspect * shape) ** (newest_share(self._since_size, settings.aspect_memory) / 2)
+        self._core, self._measured = core.grown(scale * aspect, scale / aspect), (pyramids, levels, self._since_size)
+        self._since_size = 0.0
+
+    def _believes(self, match: Match) -> bool:
+        return match.cues is not None
 
     def _learn(self, frame: Frame, match: Match, elapsed: float) -> None:
-        assert self._sighting is not None  # a trusted match always leaves one
-        settings, (survey, peak, measurement) = self._settings, self._sighting
+        assert self._surveyed is not None and match.cues  # `_follow` leaves both
+        settings, survey = self._settings, self._surveyed
         self._lessons += 1
-        down, across = survey.offsets[peak].tolist()
+        shift = np.subtract(self._core.centre, survey.expected.centre) / survey.expected[2:]
+        across, down = (shift * (self._columns, self._rows)).tolist()
         self._filter.learn(self._filter.centred(survey.sample, down, across), min(settings.rate * elapsed**0.5, 1.0))
         x, y = FINE * (settings.cells / 2 + across), FINE * (settings.cells / 2 + down)
         self._palette.learn(survey.colours, x, y, newest_share(elapsed, settings.colour_memory))
-        if measurement:
-            self._size.learn(*measurement, newest_share(_SIZE_EVERY * elapsed, settings.size_memory))
+        if self._measured:
+            pyramids, levels, since = self._measured
+            self._size.learn(pyramids, levels, newest_share(min(since, 1), settings.size_memory))
         share = max(newest_share(elapsed, settings.usual_memory), 1 / (1 + self._lessons))
-        self._usual_peak = max(self._usual_peak * (1 + (float(survey.strengths[peak]) - 1) * share), _LEAST_PEAK)
-        self._usual_hue = max(self._usual_hue + (float(survey.hues[peak]) - self._usual_hue) * share, _LEAST_PEAK)
+        self._usual_peak = max(self._usual_peak + (match.cues["peak"] - self._usual_peak) * share, _LEAST_PEAK)
+        self._since_exemplar += elapsed
+        if match.fit and self._since_exemplar > DUE * settings.recent_spacing and match.confidence >= TRUST:
+            self._exemplars, self._since_exemplar = (self._exemplars[0], match.fit.exemplar(match.box)), 0.0
+
+
+def _outline_of(box: Box, core: Box) -> Array:
+    """A box in terms of the filter's: its centre's offset in widths and heights, and the logarithms of its size."""
+    return np.concatenate([np.subtract(box.centre, core.centre) / core[2:], np.log(np.divide(box[2:], core[2:]))])
+
+
+def _outlined(core: Box, outline: Array) -> Box:
+    across, down, wider, taller = outline.tolist()
+    return core.shifted(across * core.w, down * core.h).grown(math.exp(wider), math.exp(taller))
+
+
+def _core_of(box: Box, outline: Array) -> Box:
+    across, down, wider, taller = outline.tolist()
+    core = box.grown(math.exp(-wider), math.exp(-taller))
+    return core.shifted(-across * core.w, -down * core.h)

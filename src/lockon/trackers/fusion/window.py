@@ -26,6 +26,7 @@ class Window(NamedTuple):
     """The palette's index at two points for each cell."""
     probabilities: Array
     """That each of those points is on the target."""
+    blank: bool
 
 
 def observe(frame: Frame, area: Box, cells: int, palette: Palette, colour_weight: float) -> Window:
@@ -36,9 +37,9 @@ def observe(frame: Frame, area: Box, cells: int, palette: Palette, colour_weight
     tones = cv2.cvtColor(_halved(half), cv2.COLOR_RGB2YCrCb)
     mean, deviation = cv2.meanStdDev(tones)
     gain = _TONE / (float(deviation[0, 0]) + _LEAST_DEVIATION)
-    weight = colour_weight if deviation.max() > _BLANK else 0.0
-    _add_colour(tones, mean.ravel(), gain, _halved(probabilities), weight, features)
-    return Window(features, colours, probabilities)
+    blank = bool(deviation.max() <= _BLANK)
+    _add_colour(tones, mean.ravel(), gain, _halved(probabilities), colour_weight, features)
+    return Window(features, colours, probabilities, blank)
 
 
 def _halved(picture: Array) -> Array:

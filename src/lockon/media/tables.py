@@ -1,8 +1,8 @@
-"""Ground-truth tables, in the dialects that data sets and spreadsheets write."""
+"""Tables of ground truth or marks, in the dialects that data sets and spreadsheets write."""
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +24,12 @@ _BOX_COLUMNS = {
 _QUOTED = 60  # characters of a bad line
 
 
-def read_table(path: Path, widths: Collection[int] | None = None) -> Array:
-    """(rows, columns) numbers, NaN for an empty cell. All rows have the same width, which is one of `widths`."""
+def read_table(path: Path, widths: Collection[int] | None = None, *, columns: Sequence[str] = ()) -> Array:
+    """(rows, columns) numbers, NaN for an empty cell. All rows have the same width, which is one of `widths`.
+
+    Named `columns` are taken from wherever a header puts them, and blank rows are then skipped.
+    """
+    widths, places = (len(columns),) if columns else widths, None
     lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     while lines and not lines[-1].strip():
         lines.pop()
@@ -33,11 +37,17 @@ def read_table(path: Path, widths: Collection[int] | None = None) -> Array:
     for number, line in enumerate(lines, 1):
         cells = _SEPARATOR.split(_MASK.sub(r"\1", line.strip(" ")))
         named = [cell for cell in cells if cell]
-        if number == 1 and named and all(cell.strip('"#')[:1].isalpha() and _number(cell) is None for cell in named):
+        if columns and not named:
+            continue
+        opening = number == 1 or (columns and not rows and not places)
+        if opening and named and all(cell.strip('"#')[:1].isalpha() and _number(cell) is None for cell in named):
             _check_header(path, named)
+            places = _places(path, cells, columns)
             continue
         if _BARE_COMMA.search(line) and _OTHER_SEPARATOR.search(line):  # or four numbers would be read as eight
             raise SourceError(f"{path}, line {number}: write decimals with a point, not as in {line[:_QUOTED]!r}")
+        if places and len(cells) > max(places):
+            cells = [cells[place] for place in places]
         if not cells[-1] and len(cells) not in (widths or ()):
             cells.pop()  # a separator at the end of the line
         row = [value for value in map(_number, cells) if value is not None]
@@ -54,6 +64,13 @@ def _check_header(path: Path, names: list[str]) -> None:
     box = [_BOX_COLUMNS.get(name.strip('"#').lower(), "?") for name in names]
     if len(box) == 4 and "?" not in box and "".join(box) != "xywh":
         raise SourceError(f"{path}, line 1: the columns must be x, y, w, h in that order, not {', '.join(names)}")
+
+
+def _places(path: Path, header: list[str], columns: Sequence[str]) -> list[int]:
+    names = [_BOX_COLUMNS.get(name, name) for name in (cell.strip('"#').lower() for cell in header)]
+    if missing := [name for name in columns if name not in names]:
+        raise SourceError(f"{path} has no column {missing[0]}: its header must name {', '.join(columns)}")
+    return [names.index(name) for name in columns]
 
 
 def _number(cell: str) -> float | None:

@@ -15,15 +15,15 @@ _FLANK = 0.3  # share of the width, on each side, in which its colours count aga
 _SAME = 0.5  # share of the smaller box that two proposals may have in common
 
 
-def propose(frame: Frame, colours: Array, sizes: Array, count: int) -> list[Box]:
+def scan(frame: Frame, region: Box, colours: Array, sizes: Array, count: int) -> list[Box]:
     """At most `count` boxes, best first. `colours` is (STRIPES, COLOURS), and `sizes` rows of width and height."""
-    picture = frame.overview
-    scale = picture.shape[1] / frame.width
+    picture = frame.overview if region == frame.bounds else frame.patch(region, *frame.overview.shape[1::-1])
+    scale = picture.shape[1] / region.w
     bins = colour_bins(picture)
     scene = np.bincount(bins.ravel(), minlength=COLOURS) / bins.size
     belonging = np.ascontiguousarray((colours / (colours + _SCENE_WEIGHT * scene + 1e-6)).T, np.float32)
     scored = _scan(_integral(bins, belonging), sizes * scale)
-    return [Box(*box).scaled(1 / scale) for box in _peaks(scored, count)]
+    return [Box(*box).scaled(1 / scale).shifted(region.x, region.y) for box in _peaks(scored, count)]
 
 
 @kernel

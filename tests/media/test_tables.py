@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lockon.errors import SourceError
-from lockon.evaluation.tables import read_table
+from lockon.media.tables import read_table
 
 
 @pytest.fixture

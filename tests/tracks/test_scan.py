@@ -4,7 +4,7 @@ import pytest
 from lockon.appearance.signature import signatures, stripe_colours
 from lockon.box import Box, iou
 from lockon.frame import Frame
-from lockon.recovery.proposals import propose
+from lockon.tracks.scan import scan
 
 RED, BLUE = (200, 40, 40), (40, 60, 180)
 
@@ -28,5 +28,5 @@ def test_the_scan_finds_the_place_and_size_with_the_stripes_in_order():
     seen, wanted = Box(100, 60, 16, 48), Box(30, 90, 24, 72)
     colours = stripe_colours(signatures(flags((seen, RED, BLUE)), [seen]))
     frame = flags((wanted, RED, BLUE), (Box(150, 20, 16, 48), BLUE, RED))
-    best, *_ = propose(frame, colours, np.outer([0.7, 1, 1.5, 2.2], (16, 48)), 3)
+    best, *_ = scan(frame, frame.bounds, colours, np.outer([0.7, 1, 1.5, 2.2], (16, 48)), 3)
     assert iou(best, wanted) > 0.7

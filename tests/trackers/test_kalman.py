@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from lockon.box import Box
-from lockon.tracks import kalman
-from lockon.tracks.kalman import Kalman
+from lockon.trackers import kalman
+from lockon.trackers.kalman import Kalman
 
 
 def test_it_matches_the_matrix_equations():
@@ -26,3 +28,19 @@ def test_velocity_is_through_the_scene_and_not_the_picture():
     for _ in range(15):
         own = own.predicted(pan, 0.2).corrected(box, 0.1)
     assert own.velocity == pytest.approx((30, 0), abs=0.1)
+
+
+def test_an_unseen_target_keeps_its_size_slows_down_and_is_sought_more_widely():
+    own, zoom = replace(Kalman.first(Box(-10, -10, 20, 20), 0.1), velocity=(50.0, 0.0)), np.diag([1.02, 1.02, 1])
+    course = [own := own.ahead(zoom, 0.1, coasting=True) for _ in range(60)]
+    assert own.box[2:] == (20, 20)
+    assert 0 < own.velocity[0] < 2
+    assert (np.diff([each.place_variance for each in course]) > 0).all()
+
+
+def test_a_placed_box_is_taken_as_it_is_and_teaches_the_velocity():
+    own = Kalman.first(Box(0, 0, 20, 20), 0.1)
+    for step in range(1, 12):
+        own = own.ahead(np.eye(3), 0.1, coasting=False).placed(Box(3 * step, 0, 20, 20))
+    assert own.box == (33, 0, 20, 20)
+    assert own.velocity == pytest.approx((30, 0), abs=1)

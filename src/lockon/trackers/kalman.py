@@ -11,6 +11,8 @@ _FIRST_SPEED = 2.0  # a second
 _ACCELERATION = 1.2  # change of speed over one second
 _RESIZING = 0.3  # of the logarithms of width and height, over one second
 _CAMERA_DOUBT = 0.15  # share of the camera's measured shift that may be wrong, as from parallax
+_COAST_MEMORY = 1.5  # seconds over which an unconfirmed velocity fades
+STEADY_NOISE = 0.06  # of a box from a tracker, or from the object head at its surest
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,19 @@ class Kalman:
             speed_variance=self.speed_variance + stir,
             size_variance=self.size_variance + _RESIZING**2 * elapsed,
         )
+
+    def ahead(self, motion: Array, elapsed: float, *, coasting: bool) -> "Kalman":
+        """`predicted`, for a target. Its size is left to its tracker: a zoom may be a camera that drives along."""
+        fade = math.exp(-elapsed / _COAST_MEMORY) if coasting else 1.0
+        slower = replace(self, velocity=(self.velocity[0] * fade, self.velocity[1] * fade)).predicted(motion, elapsed)
+        return slower.at(Box.around(*slower.box.centre, self.box.w, self.box.h))
+
+    def placed(self, seen: Box) -> "Kalman":
+        """`corrected`, by a tracker's box, which is smooth already and so is taken as it is."""
+        return self.corrected(seen, STEADY_NOISE).at(seen)
+
+    def at(self, box: Box) -> "Kalman":
+        return replace(self, box=box)
 
     def corrected(self, seen: Box, noise: float) -> "Kalman":
         total = self.place_variance + noise**2 * seen.area

@@ -1,1 +1,0 @@
-"""Knowing the target apart from any tracker, and finding it again once it is lost."""

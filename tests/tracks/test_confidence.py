@@ -1,0 +1,61 @@
+import math
+
+import numpy as np
+import pytest
+
+import lockon
+from lockon.box import Box
+from lockon.frame import Frame
+from lockon.media.scene import Scene, Walker
+from lockon.media.scene.walker import WARDROBE
+from lockon.trackers.kalman import Kalman
+from lockon.tracks.confidence import Memory, appearance_cues, place_cues
+from lockon.tracks.settings import TrackingSettings
+from lockon.weights import confidence_weights, weighted_sum
+
+FRAME, BOX = Frame(np.zeros((360, 640), np.uint8)), Box(100, 100, 30, 80)
+
+
+@pytest.mark.parametrize("fps", [10, 60])
+def test_a_memory_fades_by_the_second(fps):
+    memory = Memory(0.5)
+    for value in [1.0] * 3 * fps + [0.0] * fps:
+        memory = memory.after({"cue": value}, 1 / fps)
+    assert memory.means["cue"] == pytest.approx(math.exp(-2))
+
+
+def test_only_a_fall_from_the_usual_counts():
+    usual, now = Memory(3).after({"up": 0.5, "down": 0.9}, 1), {"up": 0.8, "down": 0.6}
+    cues = appearance_cues(now, Memory(1).after(now, 0.1), usual)
+    assert (cues["up_fall"], cues["down_fall"]) == pytest.approx((0, 0.3))
+
+
+@pytest.mark.parametrize("network", [True, False])
+def test_distance_counts_against_a_box_and_less_as_the_loss_grows_old(network):
+    def penalty(seconds):
+        expected, weights = (
+            Kalman.first(BOX, 0.05).ahead(np.eye(3), seconds, coasting=True),
+            confidence_weights(network=network),
+        )
+        near, far = (place_cues(box, FRAME, expected, BOX, BOX[2:]) for box in (BOX, BOX.shifted(300, 0)))
+        return weighted_sum(near, weights.found) - weighted_sum(far, weights.found)
+
+    assert penalty(0.1) > penalty(5) + 0.5 > 0.5
+
+
+def test_confidence_is_high_on_the_target_and_low_on_what_takes_its_place():
+    walkers = [Walker(speed=0.3, present=(-1, 1.45)), Walker(speed=0.3, clothes=WARDROBE[1], present=(1.45, 9))]
+    shots = list(Scene(size=(320, 180), fps=10, duration=2.2, still=True, walkers=walkers))
+    session = lockon.Session(tracking=TrackingSettings(lost=0))
+    session.select(shots[0].boxes[0])
+    confidences = [session.update(shot.frame).confidence for shot in shots]
+    assert min(confidences[:15]) > 0.9
+    assert max(confidences[17:]) < 0.5
+
+
+@pytest.mark.parametrize("lost", [0.3, 1.0])
+def test_confidence_decides_the_state(short_scene, lost):
+    session = lockon.Session(tracking=TrackingSettings(lost=lost, found=1.0))
+    session.select(short_scene.shot(0).target)
+    *_, last = (session.update(frame) for frame in list(short_scene.frames())[:4])
+    assert last.state == ("tracking" if lost < 1 else "lost")
