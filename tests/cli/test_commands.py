@@ -138,7 +138,7 @@ def test_localize_writes_the_table_and_figures(run, tmp_path):
 
 
 def test_demo_locks_and_says_where_the_video_is(run, tmp_path):
-    status, _, (summary, place) = run("demo")
+    status, _, (summary, *_, place) = run("demo")
     assert status == 0
     assert "locked at frame" in summary
     assert place.endswith(str(tmp_path / "out/lockon-demo.mp4"))
