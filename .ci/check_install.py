@@ -14,7 +14,8 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 # Root can write anywhere, so it runs lockon as `nobody`.
 AS_USER = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
-TRAINED = ("lockon/weights.json", "lockon/appearance/backbone.onnx", "lockon/appearance/objects.onnx")
+GRAPHS = (f"lockon/appearance/{name}.onnx" for name in ("trunk", "top", "objects", "box"))
+TRAINED = ("lockon/weights.json", "lockon/confidence.json", *GRAPHS)
 UNWANTED = {
     "web": {"aiohttp", "fastapi", "flask", "jinja2", "requests", "starlette", "tornado", "uvicorn"},
     "plotting": {"bokeh", "matplotlib", "plotly"},
