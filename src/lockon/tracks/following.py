@@ -74,8 +74,8 @@ class Following:
         eligible = {}
         for track in active:
             emerged = track.emerged(self.others.all) if looking else []
-            fit = ([claim for claim in each if track.will_do(claim, frame)] for each in (emerged, claims[track]))
-            eligible[track] = next(fit) or next(fit)
+            meant = [claim for claim in emerged if track.will_do(claim, frame)]
+            eligible[track] = meant or [claim for claim in claims[track] if track.will_do(claim, frame)]
             claims[track] += emerged
         chosen = assigned(eligible, [expected[track] for track in resting])
         for track in active:
@@ -103,14 +103,13 @@ class Following:
             apart = [
                 each for each in self.others.all if not each.unseen_for and not nested(each.box, track.box, _APART)
             ]
-            rows = np.reshape([each.latest.descriptor for each in apart], (len(apart), -1) if apart else (0, 1))
+            rows = np.array([each.latest.colours for each in apart])
             fellows = [
                 each.descriptor
                 for each in self.selected.values()
                 if each.sure and each.box and not nested(each.box, track.box, _APART)
             ]
             if apart:
-                rows[:, NETWORK] = 0
                 for row in np.argsort(-track.target.cues(rows)["signature"], kind="stable")[:_CLOSE_LOOKS]:
                     if track.network and apart[row] not in features and len(features) < _CLOSE_LOOKS:
                         features[apart[row]] = close_features(track.network, frame, apart[row].box)

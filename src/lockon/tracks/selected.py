@@ -80,8 +80,9 @@ class SelectedTrack:
     @classmethod
     def first_seen(cls, frame: Frame, box: Box, tracker: Tracker, settings: TrackingSettings) -> "SelectedTrack":
         match = tracker.start(frame, box)
-        track = cls(Target.first_seen(frame, box, _descriptor(frame, match)), tracker, settings)
-        track._begin(frame, match)
+        descriptor = _descriptor(frame, match)
+        track = cls(Target.first_seen(frame, box, descriptor.copy()), tracker, settings)
+        track._begin(frame, match, descriptor)
         track.origin = Origin(box) if track.network else None
         return track
 
@@ -99,8 +100,8 @@ class SelectedTrack:
         descriptor = _descriptor(frame, match)
         if self.box and self.descriptor is not None and iou(self.box, box) == 0:
             self.target.correct(descriptor, self.descriptor)
-        self.target.add(frame, box, descriptor, moving=self._moving())
-        self._begin(frame, match)
+        self.target.add(frame, box, descriptor, moving=_moving(self.kalman))
+        self._begin(frame, match, descriptor)
         self.origin = None
 
     def inherit(self, frame: Frame, track: Track) -> None:
@@ -108,10 +109,8 @@ class SelectedTrack:
         assert self.box is not None
         self.kalman, self.origin = track.kalman.at(self.box), None
         for sighting in list(track.history)[-_INHERITED:]:
-            descriptor = sighting.descriptor.copy()
-            descriptor[NETWORK] = 0
             if iou(Box.around(*self.box.centre, *sighting.box[2:]), self.box) > 0.5:  # and not a group's, or a part's
-                self.target.add(frame, self.box, descriptor, moving=self._moving())
+                self.target.add(frame, self.box, sighting.colours, moving=_moving(self.kalman))
 
     def withdraw(self) -> None:
         self.absent, self.box, self.confidence, self.sketch = True, None, 0.0, None
@@ -171,8 +170,7 @@ class SelectedTrack:
         if not tracks:
             self._rivalry = 0.0
             return []
-        descriptors = np.array([track.latest.descriptor for track in tracks])
-        descriptors[:, NETWORK] = 0  # those of a wide view cannot be compared with those of a close one
+        descriptors = np.array([track.latest.colours for track in tracks])
         looks, size, listed = self.target.cues(descriptors), self.target.usual_size(frame), []
         for row, track in enumerate(tracks):
             cues = {
@@ -197,8 +195,7 @@ class SelectedTrack:
         claims = []
         for track in tracks:
             if self.origin and self.origin.still and track.latest.objectness and not track.unseen_for:
-                descriptor = track.latest.descriptor.copy()
-                descriptor[NETWORK] = 0
+                descriptor = track.latest.colours
                 cues = self.origin.cues(track, self.box) | {"other": float(track in self._others)}
                 cues["signature_first"] = float(self.target.cues(descriptor[None])["signature_first"][0])
                 odds = float(weighted_sum(cues, self._weights.emerged))
@@ -239,11 +236,11 @@ class SelectedTrack:
         self._show(frame, match, chosen.descriptor)
         self._unproven = self._unproven * math.exp(-elapsed / USUALLY) if chosen.kind == "held" else 1 - self.confidence
         if chosen.kind != "held":
-            self._lately, self._rivalry, self._courses, self._cut, self._jolt = {None: chosen.lately}, 0.0, [], 0.0, 0.0
+            self._start_stretch({None: chosen.lately})
         self._since_view += elapsed
         if self.origin:
             self.origin.note_box(match.box)
-        if chosen.kind == "held" and self.confidence >= self._settings.lost:
+        if chosen.kind == "held":
             believed = self.confidence >= self._settings.found
             if believed or not self._usual.seconds:
                 self._usual = self._usual.after(chosen.looks, elapsed)
@@ -251,7 +248,7 @@ class SelectedTrack:
             fresh = match.fit or not self.network
             if believed and fresh and self._since_view >= self._settings.spacing and not chosen.cues["crowded"]:
                 self._since_view, self._courses = 0.0, [*self._courses, self.kalman][-_COURSES:]
-                self.target.add(frame, match.box, chosen.descriptor, moving=self._moving(), time=self._age)
+                self.target.add(frame, match.box, chosen.descriptor, moving=_moving(self.kalman), time=self._age)
 
     def outshines(self, descriptors: Array) -> Array:
         """Whether the tracked box is more like the first views than each is. If not, it may be the wrong one."""
@@ -323,13 +320,12 @@ class SelectedTrack:
         return cues["signature_first"] - self._identity["signature_first"] if self.box and self._identity else 0.0
 
     def _track_cues(self, track: Track) -> Cues:
-        moving = math.hypot(*track.kalman.velocity) > _MOVING * track.box.side
         return {
             "objectness": track.latest.objectness,
             "other": float(track in self._others),
             "proposed": 1.0,
             "unsighted": float(track.unseen_for > 0),
-            "still": self.target.mobility * (track.sightings > 1 and not moving),
+            "still": self.target.mobility * (track.sightings > 1 and not _moving(track.kalman)),
         }
 
     def _course(self, chosen: Claim) -> Kalman:
@@ -338,19 +334,18 @@ class SelectedTrack:
             return self.kalman.placed(box)
         return (chosen.source.kalman if chosen.source else Kalman.first(box, STEADY_NOISE)).placed(box)
 
-    def _begin(self, frame: Frame, match: Match) -> None:
+    def _begin(self, frame: Frame, match: Match, descriptor: Array) -> None:
         near = self.kalman and self.box and iou(self.box, match.box) > ELSEWHERE
         self.kalman = self.kalman.at(match.box) if self.kalman and near else Kalman.first(match.box, STEADY_NOISE)
-        self.confidence, self.absent, self._lately, self._rivalry = 1.0, False, {}, 0.0
-        self._motion, self._elapsed, self._courses, self._unproven, self._cut, self._jolt = (
-            np.eye(3),
-            0.0,
-            [],
-            0.0,
-            0.0,
-            0.0,
-        )
-        self._show(frame, match, _descriptor(frame, match))
+        self.confidence, self.absent, self._unproven = 1.0, False, 0.0
+        self._motion, self._elapsed = np.eye(3), 0.0
+        self._start_stretch({})
+        self._show(frame, match, descriptor)
+
+    def _start_stretch(self, lately: dict[Track | None, Memory]) -> None:
+        """The box does not continue the last one, so what spoke against that one no longer counts."""
+        self._lately, self._courses = lately, []
+        self._rivalry = self._cut = self._jolt = 0.0
 
     def _show(self, frame: Frame, match: Match, descriptor: Array) -> None:
         self.box = self._last = match.box
@@ -361,8 +356,9 @@ class SelectedTrack:
         assert self.box is not None
         return frame.patch(self.box.grown(2), *_GLIMPSE)
 
-    def _moving(self) -> bool:
-        return self.kalman is not None and math.hypot(*self.kalman.velocity) > _MOVING * self.kalman.box.side
+
+def _moving(kalman: Kalman | None) -> bool:
+    return kalman is not None and math.hypot(*kalman.velocity) > _MOVING * kalman.box.side
 
 
 def _descriptor(frame: Frame, match: Match) -> Array:

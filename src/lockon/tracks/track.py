@@ -3,6 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
+from lockon.appearance.identity import NETWORK
 from lockon.arrays import Array
 from lockon.box import Box
 from lockon.trackers.kalman import STEADY_NOISE, Kalman
@@ -22,6 +23,13 @@ class Sighting(NamedTuple):
     smeared: bool
     """Whether it is a region of flow, whose outline is vague."""
     descriptor: Array
+
+    @property
+    def colours(self) -> Array:
+        """Its descriptor less the network's part, since that of a wide view cannot be compared with a close one's."""
+        colours = self.descriptor.copy()
+        colours[NETWORK] = 0
+        return colours
 
     @property
     def noise(self) -> float:
