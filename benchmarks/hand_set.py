@@ -2,9 +2,9 @@
 
     python benchmarks/hand_set.py [--list]
 
-Every numeric literal counts, named or not, except 0, 1, 2 and a half, which are arithmetic; an index, an axis or an
-exponent; and a guard against division by zero, which is 0.001 or less. A named constant or a setting counts whatever
-its value. The published rule keeps its paper's constants, and is counted apart.
+Every numeric literal counts, named or not, except 0, 1, 2 and a half, which are arithmetic; an index, an axis, an
+array's shape or an exponent; and a guard against division by zero, which is 0.001 or less. A named constant or a
+setting counts whatever its value. The published rule keeps its paper's constants, and is counted apart.
 """
 
 import ast
@@ -18,6 +18,7 @@ import lockon
 
 PARTS = ("locking", "tracks", "trackers/fusion")
 PAPER = "published.py"
+SHAPED = ("eye", "zeros", "empty", "reshape")
 
 
 def numbers(node: ast.AST, *, named: bool = False, top: bool = True) -> Iterator[ast.Constant]:
@@ -27,6 +28,8 @@ def numbers(node: ast.AST, *, named: bool = False, top: bool = True) -> Iterator
         return
     if isinstance(node, ast.Subscript):
         children = [node.value]
+    elif isinstance(node, ast.Call) and getattr(node.func, "attr", None) in SHAPED:
+        children = [node.func]
     elif (
         isinstance(node, ast.BinOp)
         and isinstance(node.op, ast.Pow)

@@ -30,6 +30,14 @@ def test_two_who_cross_keep_their_ids():
     assert min(iou(result.box, crossing()[-1].boxes[result.id - 1]) for result in results[-2:]) > 0.5
 
 
+def test_targets_that_are_lost_together_are_all_found_again():
+    shots = crossing()
+    frames = [np.zeros_like(shot.frame.rgb) if 3 <= n < 6 else shot.frame.rgb for n, shot in enumerate(shots[:10])]
+    results = list(lockon.track(frames, boxes=list(shots[0].boxes.values()), fps=10))
+    assert {result.state for result in results if result.frame == 5} == {"lost"}
+    assert min(iou(result.box, shots[9].boxes[result.id - 1]) for result in results[-2:]) > 0.5
+
+
 def test_two_boxes_on_one_person_do_not_both_keep_them():
     box = crossing()[0].boxes[0]
     results = track(boxes=[box, box.shifted(1, 1)], end=8)

@@ -35,39 +35,26 @@ _MISLED, _MISLED_SHARE = 0.5, 0.1  # seconds of being sure of a wrong box, and w
 _RIDGE, _HEAVY_RIDGE, _LEAST_SPREAD = 3e-4, 0.03, 0.15
 _FOR_EMERGED = ("behind", "scenery")  # trials that say nothing of the other weights
 _APPEARANCE = ("quality", "like", "strength", "peak", "lead", "colour", "features", "signature", "identity", "match")
-_MATCH = ("bias", "held", "strength", "peak", "lead", "colour", "quality", "like_first", "like_recent")
+_MATCH = ("bias", "held", "strength", "peak", "lead", "quality", "like_first", "like_recent")
 # The clips are too few to be trusted with the sign of a cue, where that is plain.
 _AGAINST = {"misshapen", "misfit", "outside", "mahalanobis", "nearest", "distance", "resize", "still"}
-_AGAINST |= {
-    "other",
-    "crowded",
-    "holding",
-    "unsighted",
-    "roaming",
-    "gone",
-    "spread",
-    "rivalry",
-    "cut",
-    "jolt",
-    "unproven",
-    "age",
-    "travel",
-    "whole",
-    "tracked",
-}
-_EITHER_WAY = {"bias", "plain", "grey", "unseen", "proposed", "watched", "new"}
+_AGAINST |= {"other", "crowded", "holding", "unsighted", "roaming", "gone", "rivalry", "cut", "unproven", "unframed"}
+_AGAINST |= {"age", "travel", "whole", "tracked", "stirring"}
+_EITHER_WAY = {"bias", "plain", "grey", "proposed", "watched", "new", "unheld"}
 _UNUSED = {"plain_lately", "plain_fall", "grey_lately", "grey_fall"}
 # How much each kind of trial counts in all.
 _SHARES = {"sequences": 1.0, "followed": 0.6, "wild": 0.4, "long": 0.3, "longterm": 0.15, "follow": 0.4}
 _SHARES |= {
     "return": 0.4,
-    "changed": 1.2,
-    "generated": 0.3,
+    "changed": 2.0,
+    "generated": 1.5,
     "behind": 1.0,
     "scenery": 0.15,
     "saved": 1.0,
-    "crowd": 0.1,
-    "one of a crowd": 0.05,
+    "passer-by": 1.0,
+    "stretch": 1.0,
+    "crowd": 0.2,
+    "one of a crowd": 0.1,
 }
 
 
@@ -84,7 +71,7 @@ class Record(NamedTuple):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA", help="holds the sets of clips and check.txt")
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--out", type=Path, default=CONFIDENCE_FILE)
@@ -122,7 +109,9 @@ def record_video(maker: Maker, seed: list[int], weights: ConfidenceWeights, netw
 def record(trial: Mishap, tracker: str, own: dict, settings: TrackingSettings) -> Record:
     seen = defaultdict(list)
     session = lockon.Session(tracker=lockon.create_tracker(tracker, **own), tracking=settings)
-    rows = _run(session, trial.shots, trial.starts, seen, natural=trial.kind in (*REAL, "follow"))
+    rows = _run(
+        session, trial.shots, trial.starts, seen, natural=trial.kind in (*REAL, "follow", "passer-by", "stretch")
+    )
     for shots in trial.sought_in:
         for by_colour in (False, True)[: 1 + session.following.selected[0].target.has_features]:
             # Never found, so that every frame is a first sight.
@@ -165,11 +154,10 @@ def _run(
                     seen["emerged"].append((claim.cues, overlap * (needed and overlap > 1.5 * _ON), 1))
                 elif np.isfinite(claim.odds):
                     seen[claim.kind + suffix].append((claim.cues, overlap, weight))
-            if natural and before.get(id) and (correction := getattr(track.tracker, "correction", None)):
-                old, new = np.nan_to_num(iou(correction[:2], truth))
-                seen["correction"].append(
-                    (correction.cues, float(new > old), max(_LASTING * (new - old), old - new) * (old > _ON))
-                )
+            if natural and before.get(id) and (step := getattr(track.tracker, "correction", None)):
+                old, new = np.nan_to_num(iou(step[:2], truth))
+                stake = max(_LASTING * (new - old), old - new) * (old > _ON)
+                seen["correction"].append((step.cues, float(new > old), stake))
             for box, cues in session.following.listed.get(track, ()):
                 seen["shortlist"].append((cues, np.nan_to_num(iou(box, truth)), weight))
             if track.sure and iou(track.box, np.nan_to_num(truth)) < _OFF:
@@ -201,10 +189,11 @@ def fit_weights(records: list[Record]) -> ConfidenceWeights:
         for cues, wanted, share in held
     ]
     return ConfidenceWeights(
-        match=_fitted([each for each in both if "strength" in each.cues], keep=lambda name: name in _MATCH),
+        match=_in_two_steps([each for each in both if "strength" in each.cues], lambda name: name in _MATCH),
         correction=_fitted(choices("correction"), signed=False),
-        held=_in_two_steps(held, without={"watched", "spread"}),
-        found=_in_two_steps(found, without={"still"}),
+        held=_in_two_steps(held, lambda name: name != "watched"),
+        # A right claim is mostly taken at once, so having been watched would count against one that was not.
+        found=_in_two_steps(found, lambda name: name not in ("still", "watched")),
         **{kind: _fitted(choices(kind)) for kind in ("recognised", "recognised_by_colour", "emerged", "shortlist")},
     )
 
@@ -214,14 +203,14 @@ def _plain(overlaps: Array) -> Array:
     return np.where((overlaps > _OFF) & (overlaps < _WELL_ON), 0.05, 1)
 
 
-def _in_two_steps(choices: list[Choice], without: set[str]) -> dict[str, float]:
+def _in_two_steps(choices: list[Choice], keep: Callable[[str], bool]) -> dict[str, float]:
     """The cues of appearance are many and alike, so a light ridge would pick a few by chance.
 
     A heavy one blends them into one score, and the second step weighs that against the other cues.
     """
-    blend = _fitted(choices, keep=lambda name: name == "bias" or name.startswith(_APPEARANCE), ridge=_HEAVY_RIDGE)
+    blend = _fitted(choices, lambda name: keep(name) and name.startswith(("bias", *_APPEARANCE)), _HEAVY_RIDGE)
     scored = [each._replace(cues={**each.cues, "blend": weighted_sum(each.cues, blend)}) for each in choices]
-    weights = _fitted(scored, keep=lambda name: not name.startswith(_APPEARANCE) and name not in without)
+    weights = _fitted(scored, lambda name: name == "blend" or (keep(name) and not name.startswith(_APPEARANCE)))
     scale = weights.pop("blend")
     return {name: round(weights.get(name, 0) + scale * blend.get(name, 0), 3) for name in sorted({*weights, *blend})}
 

@@ -4,12 +4,11 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
-from trials import TARGET, Shot
+from trials import TARGET, Shot, read_shots
 
 from lockon.box import Box
 from lockon.features.camera_motion import CameraMotion
@@ -22,6 +21,8 @@ REAL = ("sequences", "followed", "wild", "long", "longterm")
 _LONGEST = {"long": 1000, "longterm": 500}  # frames, and else 250
 _STRETCH, _BRIEF = 60, 14  # frames of a trial with a mishap, and of a search for a saved target
 _GENERATED = 40
+_STRETCHES = 3  # of each real clip, unchanged
+_PASSERS = 4  # in each simulated follow, anybody at any time, who mostly crosses others and leaves
 _AREA = 640 * 360  # pixels to which a changed clip is reduced
 
 
@@ -60,11 +61,13 @@ def mishap_makers(data: Path) -> list[Maker]:
 
 
 def _real(clip: Path, others: list[Path], random: np.random.Generator) -> Iterator[Mishap]:
-    shots = _read(clip, _LONGEST.get(clip.parent.name, 250))
+    shots = read_shots(clip, _LONGEST.get(clip.parent.name, 250))
     name, group = f"{clip.parent.name}/{clip.name}", "_".join(clip.name.split("_")[:2]).split("-")[0]
     yield Mishap(clip.parent.name, name, group, shots, {TARGET: 0})
+    for _ in range(_STRETCHES):
+        yield Mishap("stretch", name, group, _retimed(_stretch(shots, random, fastest=40)), {TARGET: 0})
     strangers = [other for other in others if not other.name.startswith(group)]
-    stranger = _read(strangers[random.integers(len(strangers))], _BRIEF)
+    stranger = read_shots(strangers[random.integers(len(strangers))], _BRIEF)
     elsewhere = [Shot(shot.frame, {}) for shot in stranger]
     yield Mishap("changed", name, group, _retimed(_replaced(_stretch(shots, random), stranger, random)), {TARGET: 0})
     for mishap in (_cut_away, _hidden, (_paused, _night, _frozen)[random.integers(3)]):
@@ -81,24 +84,30 @@ def _real(clip: Path, others: list[Path], random: np.random.Generator) -> Iterat
 
 
 def _simulated(clip: Path, others: list[Path], random: np.random.Generator) -> Iterator[Mishap]:
-    shots, person = _read(clip, None), json.loads((clip / "clip.json").read_text())["target"]
+    shots, person = read_shots(clip, None), json.loads((clip / "clip.json").read_text())["target"]
     name, group = f"{clip.parent.name}/{clip.name}", f"person {person}"
     starts = random.integers(0, len(shots) - _BRIEF, 4)
     chosen = [others[k] for k in random.permutation(len(others))]
     same = [other for other in chosen if json.loads((other / "clip.json").read_text())["target"] == person]
     sought_in = [
-        _read(other, start + _BRIEF, person)[start:]
+        read_shots(other, start + _BRIEF, person)[start:]
         for other, start in zip([*same[:1], *chosen[:2]], starts, strict=False)
     ]
     yield Mishap(clip.parent.name, name, group, shots, {TARGET: 0}, sought_in)
+    people = np.loadtxt(clip / "people.csv", delimiter=",", skiprows=1)
+    for start, passer, *_ in random.choice(people[people[:, 0] < len(shots) - 2 * _BRIEF], _PASSERS).astype(int):
+        boxes = {int(row[0]): {TARGET: row[2:]} for row in people[people[:, 1] == passer]}
+        stretch = [Shot(frame, boxes.get(frame.index, {})) for frame, _ in shots[start : start + _STRETCH]]
+        if Box(*boxes[start][TARGET]).share_inside(*stretch[0].frame.bounds[2:]) > 0.9:
+            yield Mishap("passer-by", name, f"person {passer}", stretch, {TARGET: 0})
     opening = shots[random.integers(len(shots) // 2) :][: 2 * _BRIEF]
     if opening[0].boxes:
         yield Mishap("behind", name, group, _retimed(_behind(opening, random)), {TARGET: 0})
         yield Mishap("scenery", name, group, _retimed(_scenery(opening, random)), {TARGET: 0})
-    stranger = _read(next(other for other in chosen if other not in same), None)[-_BRIEF:]
+    stranger = read_shots(next(other for other in chosen if other not in same), None)[-_BRIEF:]
     yield Mishap("changed", name, group, _retimed(_replaced(shots, stranger, random)), {TARGET: 0})
     mishap = [_hidden, _hidden, _cut_away, _night, _paused, _frozen][random.integers(6)]
-    elsewhere = _read(chosen[-1], _BRIEF, person)
+    elsewhere = read_shots(chosen[-1], _BRIEF, person)
     yield Mishap("changed", name, group, _retimed(mishap(shots[:60], elsewhere, random)), {TARGET: 0})
 
 
@@ -134,21 +143,9 @@ def _generated(random: np.random.Generator) -> Iterator[Mishap]:
     yield Mishap("generated", "generated", f"generated {seed % 7}", shots, {TARGET: 0}, sought_in)
 
 
-def _read(clip: Path, count: int | None, person: int | None = None) -> list[Shot]:
-    """With the boxes of the clip's target, or of another `person` in it."""
-    if person is None:
-        rows = np.genfromtxt(clip / "truth.csv", delimiter=",", skip_header=1)
-    else:
-        people = np.loadtxt(clip / "people.csv", delimiter=",", skiprows=1)
-        rows = np.delete(people[people[:, 1] == person], 1, axis=1)
-    boxes = {int(row[0]): {TARGET: row[1:]} for row in rows if np.isfinite(row).all()}
-    with open_source(clip / "video.mp4") as source:
-        return [Shot(frame, boxes.get(frame.index, {})) for frame in islice(source, count)]
-
-
-def _stretch(shots: list[Shot], random: np.random.Generator) -> list[Shot]:
-    """From anywhere in the clip, forwards or backwards, at 8 to 15 frames a second."""
-    step = max(round(1 / random.uniform(8, 15) / (shots[1].frame.time - shots[0].frame.time)), 1)
+def _stretch(shots: list[Shot], random: np.random.Generator, fastest: float = 15) -> list[Shot]:
+    """From anywhere in the clip, forwards or backwards, at between 8 and `fastest` frames a second."""
+    step = max(round(1 / random.uniform(8, fastest) / (shots[1].frame.time - shots[0].frame.time)), 1)
     shots = shots[:: step * random.choice([-1, 1])]
     plain = [k for k, shot in enumerate(shots) if shot.boxes and min(shot.boxes[TARGET][2:]) > 8] or [0]
     start = random.choice([k for k in plain if k < len(shots) - _STRETCH] or plain[:1])

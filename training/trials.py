@@ -14,7 +14,6 @@ from scipy.ndimage import gaussian_filter1d
 
 from lockon.arrays import Array
 from lockon.box import Box, common_area
-from lockon.evaluation.datasets import find_sequences
 from lockon.frame import Frame
 from lockon.media.source import open_source
 
@@ -74,11 +73,16 @@ def trial_makers(data: Path) -> list[Maker]:
     ]
 
 
-def _read(clip: Path, limit: int) -> list[Shot]:
-    (sequence,) = find_sequences(clip)
-    with open_source(sequence.source, start=sequence.start) as frames:
-        pairs = islice(zip(frames, sequence.truth, strict=False), limit)
-        return [Shot(frame, {TARGET: box} if np.isfinite(box).all() else {}) for frame, box in pairs]
+def read_shots(clip: Path, count: int | None, person: int | None = None) -> list[Shot]:
+    """With the boxes of the clip's target, or of another `person` in it."""
+    if person is None:
+        rows = np.genfromtxt(clip / "truth.csv", delimiter=",", skip_header=1)
+    else:
+        people = np.loadtxt(clip / "people.csv", delimiter=",", skiprows=1)
+        rows = np.delete(people[people[:, 1] == person], 1, axis=1)
+    boxes = {int(row[0]): {TARGET: row[1:]} for row in rows if np.isfinite(row).all()}
+    with open_source(clip / "video.mp4") as source:
+        return [Shot(frame, boxes.get(frame.index, {})) for frame in islice(source, count)]
 
 
 def _group(clip: Path) -> str:
@@ -87,7 +91,7 @@ def _group(clip: Path) -> str:
 
 def _real(clip: Path, random: np.random.Generator) -> Iterator[Trial]:
     """The clip's opening, then other stretches: mirrored, run backwards and framed more tightly."""
-    shots = _read(clip, 600)
+    shots = read_shots(clip, 600)
     count = min(round(_LENGTH / (shots[1].frame.time - shots[0].frame.time)), len(shots))
     trial = partial(Trial, "real", clip.name, _group(clip), TARGET, False)
     yield trial(shots[:count], original=True)
@@ -118,7 +122,7 @@ def _closer(boxes: Array, size: Array, random: np.random.Generator) -> list[Box]
 
 def _frozen(clip: Path, random: np.random.Generator) -> Iterator[Trial]:
     """Single frames, held. A vehicle is then parked, whereas a person or an animal is standing still, and is meant."""
-    shots, parked = _read(clip, 50), f"{clip.parent.name}/{clip.name}" in _VEHICLES
+    shots, parked = read_shots(clip, 50), f"{clip.parent.name}/{clip.name}" in _VEHICLES
     for sway in _SWAYS:
         shot = shots[random.integers(len(shots))]
         held = _held(shot._replace(boxes={}) if parked else shot, sway, random)

@@ -138,9 +138,10 @@ class Session:
     def _mark(self, frame: Frame, id: int, box: Box | None, candidate: Candidate | None = None) -> None:
         selected = self.following.selected
         if box is None:
-            self._absent.add(id)
             if id in selected:
                 selected[id].withdraw()
+            else:
+                self._absent.add(id)
             return
         if id == _ONLY and not (set(selected) == {_ONLY} and _is_same(selected[_ONLY], frame, box)):
             selected.clear()

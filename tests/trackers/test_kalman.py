@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -31,11 +29,19 @@ def test_velocity_is_through_the_scene_and_not_the_picture():
 
 
 def test_an_unseen_target_keeps_its_size_slows_down_and_is_sought_more_widely():
-    own, zoom = replace(Kalman.first(Box(-10, -10, 20, 20), 0.1), velocity=(50.0, 0.0)), np.diag([1.02, 1.02, 1])
+    own, zoom = Kalman.first(Box(-10, -10, 20, 20), 0.1)._replace(velocity=(50.0, 0.0)), np.diag([1.02, 1.02, 1])
     course = [own := own.ahead(zoom, 0.1, coasting=True) for _ in range(60)]
     assert own.box[2:] == (20, 20)
     assert 0 < own.velocity[0] < 2
     assert (np.diff([each.place_variance for each in course]) > 0).all()
+
+
+def test_a_new_target_is_expected_to_keep_its_place_in_the_picture_until_it_is_seen_not_to():
+    pan, own = np.array([[1, 0, -8], [0, 1, 0], [0, 0, 1]]), Kalman.first(Box(100, 0, 20, 20), 0.1)
+    assert own.ahead(pan, 0.1, coasting=False).box.x == pytest.approx(100)
+    for step in range(1, 6):
+        own = own.ahead(pan, 0.1, coasting=False).placed(Box(100 - 8 * step, 0, 20, 20))
+    assert own.ahead(pan, 0.1, coasting=False).box.x == pytest.approx(52, abs=1)
 
 
 def test_a_placed_box_is_taken_as_it_is_and_teaches_the_velocity():

@@ -5,8 +5,8 @@ from lockon.appearance.view import FEATURES
 from lockon.box import Box
 from lockon.trackers.base import Match
 from lockon.tracks.association import Tracks
+from lockon.tracks.claims import Claim
 from lockon.tracks.following import assigned
-from lockon.tracks.selected import Claim
 from lockon.tracks.track import Sighting
 from lockon.weights import fitted_weights
 
@@ -40,7 +40,7 @@ def test_only_one_who_walks_out_has_left():
 
 
 def claim(x, odds):
-    return Claim("found", Match(Box(x, 50, 30, 80), 1.0), None, None, {}, None, {}, odds)
+    return Claim("found", Match(Box(x, 50, 30, 80), 1.0), None, None, {}, odds)
 
 
 def test_two_targets_never_get_one_place_and_the_less_sure_takes_its_second_best():

@@ -8,8 +8,12 @@ from lockon.box import Box
 from lockon.frame import Frame
 from lockon.media.scene import Scene, Walker
 from lockon.media.scene.walker import WARDROBE
-from lockon.trackers.kalman import Kalman
-from lockon.tracks.confidence import Memory, appearance_cues, place_cues
+from lockon.trackers.base import Match
+from lockon.tracks.claims import Claim
+from lockon.tracks.confidence import Memory, appearance_cues
+from lockon.tracks.course import Course
+from lockon.tracks.following import assigned
+from lockon.tracks.selected import SelectedTrack
 from lockon.tracks.settings import TrackingSettings
 from lockon.weights import confidence_weights, weighted_sum
 
@@ -33,11 +37,12 @@ def test_only_a_fall_from_the_usual_counts():
 @pytest.mark.parametrize("network", [True, False])
 def test_distance_counts_against_a_box_and_less_as_the_loss_grows_old(network):
     def penalty(seconds):
-        expected, weights = (
-            Kalman.first(BOX, 0.05).ahead(np.eye(3), seconds, coasting=True),
-            confidence_weights(network=network),
-        )
-        near, far = (place_cues(box, FRAME, expected, BOX, BOX[2:]) for box in (BOX, BOX.shifted(300, 0)))
+        course, weights = Course(), confidence_weights(network=network)
+        course.restart(BOX)
+        course.move_to(BOX)
+        course.wait(np.eye(3), seconds)
+        course.predict()
+        near, far = (course.cues(box, FRAME, BOX[2:]) for box in (BOX, BOX.shifted(300, 0)))
         return weighted_sum(near, weights.found) - weighted_sum(far, weights.found)
 
     assert penalty(0.1) > penalty(5) + 0.5 > 0.5
@@ -59,3 +64,27 @@ def test_confidence_decides_the_state(short_scene, lost):
     session.select(short_scene.shot(0).target)
     *_, last = (session.update(frame) for frame in list(short_scene.frames())[:4])
     assert last.state == ("tracking" if lost < 1 else "lost")
+
+
+def test_what_the_camera_goes_with_shows_intent_and_what_it_leaves_behind_does_not():
+    course = Course()
+    course.restart(BOX)
+    for _ in range(20):
+        course.wait(np.array([[1, 0, -6], [0, 1, 0], [0, 0, 1]]), 0.1)
+        course.predict()
+        course.move_to(BOX)
+        course.end_step()
+    walker, bystander = (course.kalman._replace(velocity=(speed, 0.0)) for speed in (60.0, 0.0))
+    assert course.intent(walker) > 0.5 > -0.5 > course.intent(bystander)
+
+
+def test_a_likely_claim_elsewhere_outranks_a_likelier_tracked_box_which_stays_as_a_second_choice():
+    track = SelectedTrack.first_seen(FRAME, BOX, lockon.create_tracker("meanshift"), TrackingSettings())
+    held, found, unlikely = (
+        Claim(kind, Match(BOX.shifted(shift, 0), 1.0), None, None, {}, odds)
+        for kind, shift, odds in (("held", 0, 3.0), ("found", 100, 1.0), ("found", 200, -1.0))
+    )
+    assert track.eligible(FRAME, [held, unlikely]) == [held]
+    claims = {track: track.eligible(FRAME, [held, found, unlikely])}
+    assert assigned(claims, [])[track].kind == "found"
+    assert assigned(claims, [found.match.box])[track].kind == "held"

@@ -47,6 +47,17 @@ def test_a_double_seen_beside_the_target_is_not_taken_later():
     assert {result.state for result in run(shots)[20:]} == {"lost"}
 
 
+def test_a_first_box_that_mostly_shows_a_board_goes_with_whoever_walks_out_from_behind_it():
+    shots = film(Walker(x=-1, speed=1.0), duration=2.5)
+    x, y, w, h = shots[0].boxes[0].grown(1.3, 0.6).ints
+    pictures = [shot.frame.rgb.copy() for shot in shots]
+    board = cv2.resize(np.random.default_rng(0).integers(0, 256, (4, 3, 3), np.uint8), (w, h), interpolation=0)
+    for picture in pictures:
+        picture[y : y + h, x : x + w] = board
+    *_, last = lockon.track(pictures, box=shots[0].boxes[0], fps=FPS)
+    assert iou(last.box, shots[-1].boxes[0]) > 0.5
+
+
 def test_a_target_that_stops_is_kept():
     shots = film(Walker(x=-1), duration=1.5)
     shots += [shots[-1]] * 40

@@ -9,6 +9,7 @@ from lockon.appearance.network import STRIDES, Network
 from lockon.arrays import Array
 from lockon.box import Box, common_area, iou
 from lockon.frame import Frame
+from lockon.jit import kernel
 
 FEATURES = 64 + 96  # channels at strides 8 and 16
 WHOLE_AREA = 320 * 192  # pixels at which a whole frame is seen, whatever its size
@@ -84,15 +85,9 @@ class View:
 
     def features(self, boxes: Array) -> Array:
         """(n, FEATURES) unit rows: how the mean features in each box differ from those of the whole view."""
-        parts = []
-        for (level,), stride in zip(self.maps, STRIDES, strict=False):
-            cell = self._pixel * stride
-            centres, halves = (boxes[:, :2] + boxes[:, 2:] / 2 - self.region[:2]) / cell, boxes[:, 2:] / cell / 2
-            across, down = (_weights(centres[:, axis], halves[:, axis], level.shape[2 - axis]) for axis in range(2))
-            weights = (down[:, :, None] * across[:, None]).reshape(len(boxes), level[0].size) - 1 / level[0].size
-            parts.append(np.einsum("nk,ck->nc", weights.astype(np.float32), level.reshape(len(level), -1)))
-        unit = [part / (np.linalg.norm(part, axis=1, keepdims=True) + 1e-6) for part in parts]
-        return np.asarray(np.hstack(unit) / math.sqrt(len(unit)))
+        cells = (boxes - (*self.region[:2], 0, 0)) / np.tile(self._pixel, 2)
+        parts = [_contrasts(level[0], cells / stride) for level, stride in zip(self.maps, STRIDES, strict=False)]
+        return np.asarray(np.hstack(parts) / np.float32(math.sqrt(len(parts))))
 
 
 def magnification(frame: Frame, subject: Box) -> float:
@@ -121,7 +116,28 @@ def _close_side(frame: Frame, subject: Box, context: float) -> float:
     return context * max(subject.w, subject.h, _SPECK * frame.bounds.side)
 
 
-def _weights(centres: Array, halves: Array, count: int) -> Array:
-    """For each stretch along one axis, weights over the cells that sum to 1 and favour its middle."""
-    weights = np.exp(-2 * ((np.arange(count) + 0.5 - centres[:, None]) / np.maximum(halves[:, None], 1)) ** 2) + 1e-12
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+@kernel
+def _contrasts(level: Array, boxes: Array) -> Array:
+    """For boxes in cells, unit rows of each channel's mean, weighted to the box's middle, less its plain mean."""
+    channels, rows, columns = level.shape
+    flat, contrasts = level.reshape(channels, -1), np.empty((len(boxes), channels), np.float32)
+    weights = np.empty(rows * columns, np.float32)
+    for box in range(len(boxes)):
+        x, y, w, h = boxes[box]
+        across, down = _profile(x + w / 2, w / 2, columns), _profile(y + h / 2, h / 2, rows)
+        for row in range(rows):
+            for column in range(columns):
+                weights[row * columns + column] = down[row] * across[column] - 1 / len(weights)
+        for channel in range(channels):
+            total = np.float32(0)
+            for cell in range(len(weights)):
+                total += weights[cell] * flat[channel, cell]
+            contrasts[box, channel] = total
+        contrasts[box] /= np.sqrt(np.square(contrasts[box]).sum()) + 1e-6
+    return contrasts
+
+
+@kernel
+def _profile(centre: float, half: float, count: int) -> Array:
+    weights = np.exp(-2 * ((np.arange(count) + 0.5 - centre) / max(half, 1)) ** 2) + 1e-12
+    return np.asarray(weights / weights.sum())

@@ -45,6 +45,8 @@ class Tracker(ABC):
     """
 
     uses_network = False
+    company = 1
+    """How many targets are being tracked beside each other. With more, costly steps may be taken less often."""
 
     def __init__(self, *, fps: float = DEFAULT_FPS) -> None:
         self._clock = Clock(fps)

@@ -1,7 +1,7 @@
 """A Kalman filter for a box: constant velocity through the scene, under the camera's own motion."""
 
 import math
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from lockon.arrays import Array
 from lockon.box import Box
@@ -15,8 +15,7 @@ _COAST_MEMORY = 1.5  # seconds over which an unconfirmed velocity fades
 STEADY_NOISE = 0.06  # of a box from a tracker, or from the object head at its surest
 
 
-@dataclass(frozen=True)
-class Kalman:
+class Kalman(NamedTuple):
     """Both axes have the same covariance of place and speed, so it takes three numbers, in pixels and seconds."""
 
     box: Box
@@ -35,8 +34,7 @@ class Kalman:
         carried, stir = self.box.carried(motion), _ACCELERATION**2 * self.box.area * elapsed
         doubt = (_CAMERA_DOUBT * math.dist(carried.centre, self.box.centre)) ** 2
         spread = elapsed * (2 * self.covariance + elapsed * (self.speed_variance + stir / 3))
-        return replace(
-            self,
+        return self._replace(
             box=carried.shifted(self.velocity[0] * elapsed, self.velocity[1] * elapsed),
             place_variance=self.place_variance + spread + doubt,
             covariance=self.covariance + elapsed * (self.speed_variance + stir / 2),
@@ -47,7 +45,10 @@ class Kalman:
     def ahead(self, motion: Array, elapsed: float, *, coasting: bool) -> "Kalman":
         """`predicted`, for a target. Its size is left to its tracker: a zoom may be a camera that drives along."""
         fade = math.exp(-elapsed / _COAST_MEMORY) if coasting else 1.0
-        slower = replace(self, velocity=(self.velocity[0] * fade, self.velocity[1] * fade)).predicted(motion, elapsed)
+        velocity = fade * complex(*self.velocity)
+        if not (self.covariance or velocity):  # it has been seen just once, and the camera is probably going with it
+            velocity = (complex(*self.box.centre) - complex(*self.box.carried(motion).centre)) / elapsed
+        slower = self._replace(velocity=(velocity.real, velocity.imag)).predicted(motion, elapsed)
         return slower.at(Box.around(*slower.box.centre, self.box.w, self.box.h))
 
     def placed(self, seen: Box) -> "Kalman":
@@ -55,7 +56,7 @@ class Kalman:
         return self.corrected(seen, STEADY_NOISE).at(seen)
 
     def at(self, box: Box) -> "Kalman":
-        return replace(self, box=box)
+        return self._replace(box=box)
 
     def corrected(self, seen: Box, noise: float) -> "Kalman":
         total = self.place_variance + noise**2 * seen.area

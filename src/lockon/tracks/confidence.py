@@ -1,21 +1,17 @@
-"""The probability that a box is on the target: cues from how it looks and where it is, with fitted weights."""
+"""The confidence's cues of appearance: how a box looks now, how it has lately, and how the target usually does."""
 
 import math
 from dataclasses import dataclass, field
 
-from lockon.box import Box
-from lockon.frame import Frame
 from lockon.trackers.fading import newest_share
-from lockon.trackers.kalman import Kalman
 from lockon.weights import probability
 
 Cues = dict[str, float]
 
 LATELY, USUALLY = 0.4, 3.0  # seconds of memory
-_SIGNATURES = ("signature", "signature_first", "signature_last")
+_SIGNATURES = ("signature", "signature_first")
 _CLEAR = 1.5  # the log-odds of quality that the box head gives a fair view
 _GRAIN = 0.04  # of a similarity
-_LEAST_VARIANCE = 0.1  # in areas of the box; real targets swerve more than the filter expects
 
 
 @dataclass(frozen=True)
@@ -48,26 +44,3 @@ def appearance_cues(now: Cues, lately: Memory, usual: Memory) -> Cues:
         unsteadiness = max(1 - usual.means.get(name, 0), 0) + _GRAIN
         cues[f"surprise_{name}_fall"] = clear * math.log1p(cues.get(f"{name}_fall", 0) / unsteadiness) ** 2
     return cues
-
-
-def place_cues(box: Box, frame: Frame, expected: Kalman | None, last: Box | None, size: tuple[float, float]) -> Cues:
-    """How well a box continues a course, from the `last` box and of the usual `size`. The gate widens with the loss."""
-    cues = {
-        "bias": 1.0,
-        "misshapen": abs(math.log(box.w * size[1] / (box.h * size[0]))),
-        "misfit": abs(math.log(box.area / math.prod(size))) / 2,
-        "outside": 1 - box.share_inside(frame.width, frame.height),
-    }
-    if expected is None or last is None:
-        return cues
-    variance = min(expected.place_variance + _LEAST_VARIANCE * last.area, frame.bounds.area)
-    miss, shift = (math.dist(box.centre, other.centre) ** 2 for other in (expected.box, last))
-    return cues | {
-        "mahalanobis": math.log1p(miss / variance),
-        # A followed subject keeps its place in the picture, even where the camera's motion is misjudged.
-        "nearest": math.log1p(min(miss, shift) / variance),
-        "distance": math.log1p(math.sqrt(min(miss, shift) / last.area)),
-        "spread": math.log(variance / last.area),
-        "resize": abs(math.log(box.w / last.w)) + abs(math.log(box.h / last.h)),
-        "gone": 1 - expected.box.share_inside(frame.width, frame.height),
-    }

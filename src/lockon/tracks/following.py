@@ -13,9 +13,10 @@ from lockon.features.cuts import Cuts
 from lockon.features.movers import DUE
 from lockon.frame import Frame
 from lockon.tracks.association import Tracks
+from lockon.tracks.claims import Claim
 from lockon.tracks.confidence import Cues
 from lockon.tracks.lookout import Lookout
-from lockon.tracks.selected import ELSEWHERE, Claim, SelectedTrack
+from lockon.tracks.selected import ELSEWHERE, SelectedTrack
 from lockon.tracks.settings import TrackingSettings
 from lockon.tracks.track import Selection, Track
 from lockon.weights import fitted_weights
@@ -23,7 +24,6 @@ from lockon.weights import fitted_weights
 _ONE_PLACE = 0.55  # overlap from which two boxes are on one person
 _APART = 0.2  # share of the smaller box that a distractor may have in common with its target
 _CLOSE_LOOKS = 2  # at other tracks, for each target in a look
-_TIE = 1e-3  # seconds, so that rounding does not decide in which frame a look falls
 _WORTH_A_LOOK = -3.0  # log-odds
 
 
@@ -39,7 +39,7 @@ class Following:
         self._settings, self._lookout = settings, Lookout()
         self._cuts = Cuts()
         self._motion, self._behind = np.eye(3), 0.0  # the other tracks are brought up to date only when needed
-        self._since_look, self._calm = math.inf, 0.0
+        self._since_look, self._calm, self._turn = math.inf, 0.0, 0
 
     def update(self, frame: Frame, motion: Array, elapsed: float, marked: set[int]) -> None:
         """The `marked` targets are already in their places in this frame."""
@@ -51,32 +51,33 @@ class Following:
             track for id, track in present.items() if id not in marked and track.advance(frame, motion, elapsed, cut)
         ]
         resting = [track for track in present.values() if track not in active and track.box]
-        expected = {track: track.kalman.box for track in present.values() if track.box and track.kalman}
+        expected = {track: track.course.kalman.box for track in present.values() if track.box and track.course.kalman}
         neighbours = {one: [box for track, box in expected.items() if track is not one] for one in active}
         due = self._since_look > DUE * self._settings.spacing
-        claims = self.claims = {track: track.own_claims(frame, neighbours[track], roam=not due) for track in active}
+        lost, self._turn = [track for track in active if not track.box], self._turn + 1
+        sought = [lost[self._turn % len(lost)]] if lost else []  # in turns, or each would add a search to every frame
+        claims = self.claims = {track: [] for track in active}
+        for track in [track for track in active if track.box] + sought:
+            track.tracker.company = max(len(expected), 1)
+            claims[track] = track.own_claims(frame, neighbours[track], roam=not due)
         holding = {track: claims[track][0].probability if track.box else 0.0 for track in active}
         doubtful = [track for track in active if not track.box or holding[track] < self._settings.sure]
         failing = any(track.sure and holding[track] < self._settings.lost for track in doubtful)
         watching = doubtful or [track for track in active if track.origin and track.origin.still]
-        looking = failing or (due if watching else bool(active) and self._since_look > self._calm + _TIE)
-        if looking or not all(track.box for track in active):
+        looking = failing or (due if watching else bool(active) and self._since_look > DUE * self._calm)
+        if looking or lost:
             self.others.predict(self._motion, self._behind)
             self._motion, self._behind = np.eye(3), 0.0
         if looking:
             taken = [claims[track][0].match.box for track in active if track not in doubtful]
             self._look(frame, watching or active, taken + [expected[track] for track in resting], calm=not watching)
-        for track in active if looking else [track for track in active if not track.box]:
+        for track in active if looking else sought:
             for other, lead in self._shortlist(frame, track, _CLOSE_LOOKS if looking else 1, holding[track]):
                 claim = track.claim(frame, other, neighbours[track], {"holding": holding[track], "unrivalled": lead})
                 if not track.box or iou(claim.match.box, claims[track][0].match.box) < ELSEWHERE:
                     claims[track].append(claim)
-        eligible = {}
-        for track in active:
-            emerged = track.emerged(self.others.all) if looking else []
-            meant = [claim for claim in emerged if track.will_do(claim, frame)]
-            eligible[track] = meant or [claim for claim in claims[track] if track.will_do(claim, frame)]
-            claims[track] += emerged
+            claims[track] += track.emerged(self.others.all) if looking else []
+        eligible = {track: track.eligible(frame, claims[track]) for track in active}
         chosen = assigned(eligible, [expected[track] for track in resting])
         for track in active:
             track.settle(frame, claims[track], chosen.get(track))
@@ -110,11 +111,12 @@ class Following:
                 if each.sure and each.box and not nested(each.box, track.box, _APART)
             ]
             if apart:
-                for row in np.argsort(-track.target.cues(rows)["signature"], kind="stable")[:_CLOSE_LOOKS]:
+                likeness = track.target.cues(rows)
+                plain = track.judge.outshines(likeness["signature_first"])
+                for row in np.argsort(-likeness["signature"] * plain, kind="stable")[: min(_CLOSE_LOOKS, plain.sum())]:
                     if track.network and apart[row] not in features and len(features) < _CLOSE_LOOKS:
                         features[apart[row]] = close_features(track.network, frame, apart[row].box)
                     rows[row, NETWORK] = features.get(apart[row], 0)
-                plain = track.outshines(rows)
                 apart, rows = [each for each, kept in zip(apart, plain, strict=True) if kept], rows[plain]
             if apart or fellows:
                 track.note_others(apart, np.array([*rows, *fellows]))
@@ -122,13 +124,13 @@ class Following:
     def _look(self, frame: Frame, wanting: list[SelectedTrack], taken: list[Box], *, calm: bool) -> None:
         sightings = self._lookout.look(frame, wanting)
         for track, claims in self.claims.items():
-            if track.origin and track.box:
-                track.origin.note_look(claims[0].match.box, sightings)
+            if track.origin:
+                track.origin.note_look(frame, claims[0].match.box if track.box else None, sightings)
         sightings = [each for each in sightings if not taken or iou(each.box, taken).max() < _ONE_PLACE]
         self.others.forget_stale()
         self.others.update(sightings, fitted_weights(objects=wanting[0].network is not None).association, frame.bounds)
         for track in self.selected.values():
-            track.forget_all_but(self.others.all)
+            track.judge.forget_all_but(self.others.all)
         if calm:
             self._calm = min(2 * self._calm + 1, self._settings.calm_spacing)
         self._since_look = 0.0
@@ -137,7 +139,7 @@ class Following:
         """The likeliest tracks, but for where the tracker has just looked, each with its lead over the rest."""
         tried, same = [claim.match.box for claim in self.claims[track]], ELSEWHERE if track.box else _ONE_PLACE
         others = [each for each in self.others.all if not tried or iou(each.box, tried).max() < same]
-        listed = track.shortlist(frame, others, holding)
+        listed = track.judge.shortlist(frame, others, holding)
         self.listed[track] = [(other.box, cues) for other, cues, _ in listed]
         scores = [odds for *_, odds in listed] + [_WORTH_A_LOOK] * 2
         return [

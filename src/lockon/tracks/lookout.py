@@ -31,9 +31,9 @@ class Lookout:
         size, network = track.size(frame), track.network
         share = math.sqrt(math.prod(size) * WHOLE_AREA / frame.bounds.area) / _PLAIN_SIDE
         region = frame.bounds if share >= 1 else _region(frame, track, share, turn)
-        scale = float(np.clip(_AMPLE / share, 0.5, 1)) if track.kalman else 1.0
+        scale = float(np.clip(_AMPLE / share, 0.5, 1)) if track.course.kalman else 1.0
         view = View.whole(network, frame, region, scale) if network else None
-        steps = _STEPS if track.kalman else 2 * _STEPS
+        steps = _STEPS if track.course.kalman else 2 * _STEPS
         sizes = np.outer(_SIZE_STEP ** np.arange(-steps, steps + 1), size)
         alike = scan(frame, region, track.target.colours(grey=not has_colour(frame)), sizes, _SCANNED)
         objects = distinct([view.objects()], MOST_OBJECTS) if view else NO_OBJECTS
@@ -43,6 +43,6 @@ class Lookout:
 def _region(frame: Frame, track: SelectedTrack, share: float, turn: int) -> Box:
     """A `share` of the frame for a small target: where it is expected, and every other time a stop on a tour."""
     size, whole = np.multiply(frame.bounds[2:], share), np.array(frame.bounds[2:])
-    touring = track.kalman is None or (turn % 2 and not track.box)
-    centre = tour_stop(turn // (1 + bool(track.kalman))) * whole if touring else track.kalman.box.centre  # type: ignore[union-attr]
+    touring = track.course.kalman is None or (turn % 2 and not track.box)
+    centre = tour_stop(turn // (1 + bool(track.course.kalman))) * whole if touring else track.course.kalman.box.centre  # type: ignore[union-attr]
     return Box.around(*np.clip(centre, size / 2, whole - size / 2), *size)

@@ -8,15 +8,17 @@ from lockon.weights import ConfidenceWeights
 
 @dataclass(frozen=True, kw_only=True)
 class TrackingSettings:
-    lost: float = 0.35
+    lost: float = 0.4
     """The confidence below which the target is lost, and nothing is learned."""
-    found: float = 0.5
+    found: float = 0.6
     """The confidence that ends a loss, and from which the gallery takes a view."""
     recognised: float = 0.8
     """That which first finds a saved target. It is higher, since every frame without them is a chance to err."""
+    emerged: float = 0.5
+    """That from which something that comes out from behind a first box is taken for what was meant."""
     sure: float = 0.9
     """The confidence from which the other tracks count as distractors. Below it they may be the target."""
-    spacing: float = 0.25
+    spacing: float = 0.33
     """Seconds between views for the gallery, and between looks around while in doubt."""
     calm_spacing: float = 4.0
     """Seconds between looks for distractors while sure. The first few come sooner."""
@@ -24,4 +26,4 @@ class TrackingSettings:
     """In place of the fitted ones."""
 
     def __post_init__(self) -> None:
-        check_numbers(self, shares="lost found recognised sure")
+        check_numbers(self, shares="lost found recognised emerged sure")

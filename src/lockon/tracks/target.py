@@ -90,8 +90,9 @@ class Target:
         for name, (own, others) in zip(("signature", "features"), pairs, strict=True):
             cues[name] = np.sort(own)[:, -_NEAREST:].mean(axis=1)
             cues[f"{name}_first"] = own[:, : max(len(gallery) // _NEAREST, _NEAREST)].max(axis=1)
-            cues[f"{name}_lead"] = cues[name] - others.max(axis=1, initial=0.5)
-        cues["features_lead"] *= seen
+            nearest_other = others.max(axis=1, initial=0.5)
+            for which in name, f"{name}_first":
+                cues[f"{which}_lead"] = (cues[which] - nearest_other) * (name == "signature" or seen)
         cues["identity"] = np.tanh(identity.odds(probes) / 8) if identity else np.zeros(len(probes))
         return cues
 

@@ -27,7 +27,7 @@ class FusionSettings:
     """The share of a measured change of scale that is taken at once."""
     aspect_gain: float = 0.45
     """The same for width against height, which is measured less well."""
-    aspect_memory: float = 2.5
+    aspect_memory: float = 2.0
     """Seconds over which the shape returns to that of the first box, unless it is measured to differ."""
     size_memory: float = 2.0
     """Seconds over which the size filter learns."""
@@ -39,21 +39,23 @@ class FusionSettings:
 
     usual_memory: float = 1.0
     """Seconds over which the usual peak is learned, and over which the filter's box follows the head's."""
-    weak: float = 0.5
-    """The share of the usual peak below which the box head is asked in every frame."""
+    weak: float = 0.4
+    """The share of the usual peak below which the filter learns nothing, and the box head is asked twice as often."""
     strong: float = 0.8
     """The share above which it may rest."""
 
     network: bool = True
     """Whether to use the box head. Without it nothing is downloaded, and a change of shape is followed less well."""
     spacing: float = 0.065
-    """Seconds between measurements of size, by the filters and by the head, which costs more than all the rest."""
-    calm_spacing: float = 0.3
-    """The same for the head while it rests."""
-    settled: float = 0.93
+    """Seconds between measurements of size, by the filters and by the costly head. More beside other targets."""
+    rest: float = 4.0
+    """Times as long that the head waits while it rests."""
+    settled: float = 0.91
     """The overlap of the box before and after the head's correction from which it may rest."""
-    recent_spacing: float = 0.5
+    recent_spacing: float = 1.0
     """Seconds between the head's recent views."""
+    caution: float = 2.5
+    """Log-odds by which less of its correction is taken for an upright target, unless that only shrinks the box."""
     weights: ConfidenceWeights | None = None
     """In place of the fitted ones."""
 

@@ -29,6 +29,7 @@ _FIRST_PEAK = 0.7  # the usual peak is at first taken to be this share of the on
 _LEAST_PEAK = 0.05  # of a featureless target, which is then never matched
 _CORE = 0.8  # share of the box's width and height over which colour is scored
 _PEAKS = 6
+_UPRIGHT = 1.5  # height over width, from which a target may be somebody on foot
 _SURPRISE_WEIGHT = 6.0  # surprise is the mean squared miss of the prediction, in sides
 _HASTE = 20.0  # times as fast that the core follows the outline when the filter has no peak at all
 
@@ -81,7 +82,7 @@ class FusionTracker(Tracker):
 
     def _begin(self) -> None:
         self._outline, self._surprise = np.zeros(4), self._settings.reach**2
-        self._settled, self._since_size, self._since_fit = False, 0.0, self._settings.spacing
+        self._settled, self._since_size, self._since_fit = False, 0.0, self._settings.usual_memory
 
     def _start(self, frame: Frame, box: Box) -> None:
         settings = self._settings
@@ -117,9 +118,10 @@ class FusionTracker(Tracker):
         self._core, cues = self._pick(survey, self._surprise)
         self._since_fit, self._since_size = self._since_fit + elapsed, self._since_size + elapsed
         weak, calm = cues["strength"] < settings.weak, self._settled and cues["strength"] > settings.strong
-        if self._since_size > DUE * settings.spacing and not weak:
+        spacing = DUE * settings.spacing * math.sqrt(self.company)
+        if self._since_size > spacing and not weak:
             self._resize(frame)
-        due = weak or self._since_fit > DUE * (settings.calm_spacing if calm else settings.spacing)
+        due = self._since_fit > spacing * (0.5 if weak else settings.rest if calm else 1)
         fit = self._refit(frame, cues) if due else None
         match = self._judged(
             _outlined(self._core, self._outline), cues | self._head_cues, fit, held=not self._doubted_for
@@ -192,7 +194,9 @@ class FusionTracker(Tracker):
             "upright": math.log(box.h / box.w),
         }
         self.correction = Correction(box, fit.box, cues)
-        share = float(probability(weighted_sum(cues, self._weights.correction)))
+        # The weights are fitted to each frame's overlap, and so do not know that a swap of two walkers lasts.
+        caution = self._settings.caution * min(max(1 / self._first_aspect - _UPRIGHT, 0), 1) * (max(wider, taller) > 0)
+        share = float(probability(weighted_sum(cues, self._weights.correction) - caution))
         return Box(*(old + share * (new - old) for old, new in zip(box, fit.box, strict=True)))
 
     @property
@@ -214,7 +218,7 @@ class FusionTracker(Tracker):
         self._since_size = 0.0
 
     def _believes(self, match: Match) -> bool:
-        return match.cues is not None
+        return match.cues is not None and match.cues["strength"] > self._settings.weak
 
     def _learn(self, frame: Frame, match: Match, elapsed: float) -> None:
         assert self._surveyed is not None and match.cues  # `_follow` leaves both
