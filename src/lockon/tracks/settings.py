@@ -8,7 +8,7 @@ from lockon.weights import ConfidenceWeights
 
 @dataclass(frozen=True, kw_only=True)
 class TrackingSettings:
-    lost: float = 0.4
+    lost: float = 0.35
     """The confidence below which the target is lost, and nothing is learned."""
     found: float = 0.6
     """The confidence that ends a loss, and from which the gallery takes a view."""
