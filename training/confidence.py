@@ -30,6 +30,7 @@ _OFF, _ON, _WELL_ON = 0.1, 0.3, 0.5  # overlaps
 _PLAIN_TRACKERS = ("fusion", "fusion", "meanshift", "covariance", "active-basis")
 _STUBBORN = 0.1  # `lost` in half of the changed trials, or a box that stays off the target would never be seen
 _FOLDS = 7
+_RIGHT_ODDS = 3.0  # that a tracker's own confidence starts from; at even odds it gives up too soon when used alone
 _LASTING = 2.5  # a good correction also helps the frames after it, and the next one undoes a poor one
 _MISLED, _MISLED_SHARE = 0.5, 0.1  # seconds of being sure of a wrong box, and what later frames then count for
 _RIDGE, _HEAVY_RIDGE, _LEAST_SPREAD = 3e-4, 0.03, 0.15
@@ -182,10 +183,10 @@ def fit_weights(records: list[Record]) -> ConfidenceWeights:
         ]
 
     held, found = choices("held"), choices("found")
-    # A tracker's own confidence is on the scale of even odds, so the wrong boxes count for as much as the right ones.
     right, wrong = (sum(each.share @ abs(each.wanted - other) for each in held) for other in (0, 1))
+    boost = _RIGHT_ODDS * wrong / right
     both = found + [
-        Choice({**cues, "held": np.ones_like(wanted)}, wanted, share * (1 - wanted + wanted * wrong / right))
+        Choice({**cues, "held": np.ones_like(wanted)}, wanted, share * (1 - wanted + wanted * boost))
         for cues, wanted, share in held
     ]
     return ConfidenceWeights(
