@@ -35,7 +35,7 @@ def make_video(path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", FPS, {"preset": "superfast", "crf": "23"})
-        stream.width, stream.height = 1920, 1080
+        stream.codec_context.width, stream.codec_context.height = 1920, 1080
         for frame in Scene(size=(1920, 1080), fps=FPS, duration=SECONDS, walkers=cast).frames():
             planes = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2YUV_I420)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))

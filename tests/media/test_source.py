@@ -24,14 +24,17 @@ def marked(width=64, height=48):
     return picture
 
 
-def encode(path, pictures, *, codec="h264", pix_fmt="yuv420p", times=None, rotation=0, audio=False, options=None):
+def encode(
+    path, pictures, *, codec="h264", pix_fmt="yuv420p", times=None, rotation=0, audio=False, options=None, title=""
+):
     with av.open(str(path), "w") as container:
+        container.metadata["title"] = title
         sound = container.add_stream("aac", 8000, layout="mono") if audio else None
         stream = container.add_stream(codec, 10, options)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pix_fmt
+        coder = stream.codec_context
+        coder.height, coder.width, coder.pix_fmt = *pictures[0].shape[:2], pix_fmt
         if times:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            coder.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)
         if sound:
@@ -56,6 +59,13 @@ def test_rotation_metadata_turns_frames_anticlockwise(tmp_path, degrees, corner)
     (frame,) = open_source(encode(tmp_path / "a.mp4", [marked()], rotation=degrees))
     assert (frame.width, frame.height) == ((64, 48) if degrees == 180 else (48, 64))
     assert frame.rgb[corner].min() > 200
+
+
+def test_a_title_that_is_not_utf_8_does_not_matter(tmp_path):
+    path = encode(tmp_path / "a.mkv", noise(3), title="cafe!")
+    assert b"cafe!" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"cafe!", "café!".encode("latin-1")))
+    assert len(list(open_source(path))) == 3
 
 
 def test_variable_rate_keeps_true_times_and_start_equals_reading_through(tmp_path):

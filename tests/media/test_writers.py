@@ -73,7 +73,8 @@ def test_video_keeps_timing_colour_and_pixel_shape_at_odd_sizes(tmp_path, suffix
     assert (frames[0].width, frames[0].height, source.pixel_aspect) == (642, 362, Fraction(4, 3))
     assert frames[0].rgb[100, 100].tolist() == pytest.approx([200, 60, 30], abs=4)
     with av.open(str(path)) as container:
-        assert (container.streams[0].name, container.streams[0].pix_fmt) == ("h264", "yuv420p")
+        coder = container.streams.video[0].codec_context
+        assert (coder.name, coder.pix_fmt) == ("h264", "yuv420p")
 
 
 def test_an_unfinished_video_plays(tmp_path):

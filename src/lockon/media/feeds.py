@@ -16,6 +16,7 @@ from av.video.reformatter import VideoReformatter
 from lockon.arrays import Array
 from lockon.errors import SourceError
 from lockon.media.logins import LoginError
+from lockon.media.video_reader import aspect_of
 
 READ_TIMEOUT = 2.0  # seconds; allows one frame a second. FFmpeg gives up on a stalled RTSP stream after twice this
 _OPEN_TIMEOUT = 4.0  # seconds; an attempt that hangs must end soon enough to resume within 5 s
@@ -81,7 +82,7 @@ def camera_pictures(index: int) -> Generator[Picture]:
 def _connect(url: str, options: dict[str, str]) -> InputContainer:
     try:
         with av.logging.Capture():
-            return av.open(url, options=options, timeout=(_OPEN_TIMEOUT, READ_TIMEOUT), metadata_errors="replace")
+            return av.open(url, options=options, timeout=(_OPEN_TIMEOUT, READ_TIMEOUT))
     except av.FFmpegError as error:
         failure = _failure(error)
     raise failure  # outside the handler, or the original would stay attached as its context
@@ -99,17 +100,17 @@ def _video_stream(container: InputContainer) -> av.VideoStream:
 def _decoded(container: InputContainer) -> Generator[Picture]:
     stream, converter = _video_stream(container), VideoReformatter()
     timed = container.format.name not in _UNTIMED_FORMATS
-    fps = _plausible(stream.guessed_rate) if timed else None
+    fps = _plausible(float(stream.guessed_rate or 0)) if timed else None
     last_picture = time.monotonic()
     for packet in container.demux():  # all streams, so that sound without video is noticed
         try:
-            frames = stream.decode(packet) if packet.stream.index == stream.index else []
+            frames = stream.decode(packet) if packet.stream_index == stream.index else []
         except av.FFmpegError:
             frames = []  # the next key frame repairs it
         for frame in frames:
             last_picture = time.monotonic()
-            stamp = frame.time if timed and frame.pts is not None else None
-            aspect = Fraction(stream.codec_context.sample_aspect_ratio or 1)
+            stamp = frame.time if timed else None
+            aspect = aspect_of(stream.codec_context.sample_aspect_ratio)
             yield Picture(partial(_as_rgb, converter, frame), stamp, fps, aspect)
         if time.monotonic() - last_picture > _KEY_FRAME_TIMEOUT:
             raise SourceError("it sends no picture that can be decoded")
@@ -134,8 +135,8 @@ def _has_end(container: InputContainer) -> bool:
     return bool(container.duration) or (container.size or 0) > 0
 
 
-def _plausible(rate: float | Fraction | None) -> float | None:
-    return float(rate) if rate and 0 < rate <= _MAX_RATE else None
+def _plausible(rate: float) -> float | None:
+    return rate if 0 < rate <= _MAX_RATE else None
 
 
 def _failure(error: av.FFmpegError) -> SourceError:

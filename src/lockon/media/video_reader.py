@@ -33,7 +33,7 @@ class VideoReader:
         self.path = path
         try:
             # Absolute, or a colon in the name is taken for a protocol.
-            self._container = av.open(str(path.absolute()), metadata_errors="replace")
+            self._container = av.open(str(path.absolute()))
         except (FileNotFoundError, PermissionError):
             raise
         except av.FFmpegError as error:
@@ -54,7 +54,7 @@ class VideoReader:
         self._turns = 0
         self.fps = float(stream.guessed_rate or stream.average_rate or fps)
         self.frame_count = stream.frames or round(self._stated_duration() * self.fps) or None
-        self._stored_aspect = Fraction(stream.sample_aspect_ratio or 1)
+        self._stored_aspect = aspect_of(stream.sample_aspect_ratio)
 
     @property
     def pixel_aspect(self) -> Fraction:
@@ -93,7 +93,7 @@ class VideoReader:
                 self._damaged = False
             if picture is None:
                 continue
-            if picture.pts is None:
+            if picture.time is None:
                 time += period
             else:
                 if origin is None or picture.time - origin < time - _MAX_DISORDER:
@@ -131,6 +131,11 @@ class VideoReader:
             return float(self._stream.duration * self._stream.time_base)
         # The container's length is the video's own only when nothing else is in it.
         return (self._container.duration or 0) / av.time_base if len(self._container.streams) == 1 else 0.0
+
+
+def aspect_of(stated: av.AVRational) -> Fraction:
+    """Pixels are square unless a stream says otherwise."""
+    return Fraction(stated.num, stated.den) if stated else Fraction(1)
 
 
 def _moving_stream(container: InputContainer) -> av.VideoStream | None:
