@@ -15,10 +15,10 @@ from lockon.trackers.fusion import FusionSettings
 
 VARIANTS = {
     "everything": {},
-    "no box head": {"network": False},
+    "size filters in place of the box head": {"network": False},
+    "neither": {"network": False, "scale_gain": 0, "aspect_gain": 0},
     "no colour": {"colour_channel": 0, "colour_score": 0},
-    "no size filters": {"scale_gain": 0, "aspect_gain": 0},
-    "no separate width and height": {"aspect_gain": 0},
+    "no momentum of size": {"momentum": 0},
     "no weight on the prediction": {"prior": 0},
 }
 
@@ -47,7 +47,7 @@ def main() -> None:
         for folder in options.sets
     ]
     for name, row in zip(VARIANTS, np.transpose(means), strict=True):
-        print(f"{name:30}", *(f"{auc:.3f}" for auc in row))
+        print(f"{name:40}", *(f"{auc:.3f}" for auc in row))
 
 
 if __name__ == "__main__":

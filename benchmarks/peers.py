@@ -38,7 +38,7 @@ KNOWN = (*TRACKER_NAMES, *VARIANTS, *PEERS)
 
 class Ours:
     def __init__(self, name: str, weights: dict | None) -> None:
-        own = ConfidenceWeights(**weights) if weights and name == "held-out" else None
+        own = ConfidenceWeights.from_json(weights) if weights and name == "held-out" else None
         settings = name in VARIANTS and FusionSettings(weights=own, **VARIANTS[name])
         tracker = lockon.create_tracker("fusion", settings=settings) if settings else name
         self._session = lockon.Session(tracker=tracker, tracking=TrackingSettings(weights=own))

@@ -5,6 +5,7 @@ Each round tracks with the weights of the last, so that it meets the mistakes th
 
 import argparse
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -14,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 from mishaps import REAL, Maker, Mishap, mishap_makers
+from perceptrons import fit_perceptron
 from regression import Choice, fit
 from trials import TARGET, Shot
 
@@ -22,41 +24,44 @@ from lockon.appearance.identity import NETWORK
 from lockon.arrays import Array
 from lockon.box import iou
 from lockon.executors import local_executor
+from lockon.perceptron import Perceptron
 from lockon.trackers.fusion import FusionSettings
 from lockon.tracks.settings import TrackingSettings
 from lockon.weights import CONFIDENCE_FILE, ConfidenceWeights, confidence_weights, weighted_sum
 
 _OFF, _ON, _WELL_ON = 0.1, 0.3, 0.5  # overlaps
 _PLAIN_TRACKERS = ("fusion", "fusion", "meanshift", "covariance", "active-basis")
-_STUBBORN = 0.1  # `lost` in half of the changed trials, or a box that stays off the target would never be seen
+_STUBBORN = 0.01  # `lost` in half of the trials below, or what follows a wrong doubt or a right one would never be seen
+_HELD_ON = ("changed", "harsh", "stretch", "passer-by", "generated")
+_NATURAL = (*REAL, "follow", "passer-by", "stretch", "harsh")  # trials that teach how far to trust the box head
 _FOLDS = 7
 _RIGHT_ODDS = 3.0  # that a tracker's own confidence starts from; at even odds it gives up too soon when used alone
 _LASTING = 2.5  # a good correction also helps the frames after it, and the next one undoes a poor one
 _MISLED, _MISLED_SHARE = 0.5, 0.1  # seconds of being sure of a wrong box, and what later frames then count for
 _RIDGE, _HEAVY_RIDGE, _LEAST_SPREAD = 3e-4, 0.03, 0.15
 _FOR_EMERGED = ("behind", "scenery")  # trials that say nothing of the other weights
-_APPEARANCE = ("quality", "like", "strength", "peak", "lead", "colour", "features", "signature", "identity", "match")
-_MATCH = ("bias", "held", "strength", "peak", "lead", "quality", "like_first", "like_recent")
+_MATCH = ("bias", "strength", "peak", "lead", "quality", "like_first", "like_recent")
 # The clips are too few to be trusted with the sign of a cue, where that is plain.
 _AGAINST = {"misshapen", "misfit", "outside", "mahalanobis", "nearest", "distance", "resize", "still"}
-_AGAINST |= {"other", "crowded", "holding", "unsighted", "roaming", "gone", "rivalry", "cut", "unproven", "unframed"}
-_AGAINST |= {"age", "travel", "whole", "tracked", "stirring"}
-_EITHER_WAY = {"bias", "plain", "grey", "proposed", "watched", "new", "unheld"}
+_AGAINST |= {
+    "other",
+    "crowded",
+    "holding",
+    "unsighted",
+    "gone",
+    "unframed",
+    "age",
+    "travel",
+    "whole",
+    "tracked",
+    "stirring",
+}
+_EITHER_WAY = {"bias", "grey", "proposed", "watched", "new", "unheld"}
 _UNUSED = {"plain_lately", "plain_fall", "grey_lately", "grey_fall"}
 # How much each kind of trial counts in all.
 _SHARES = {"sequences": 1.0, "followed": 0.6, "wild": 0.4, "long": 0.3, "longterm": 0.15, "follow": 0.4}
-_SHARES |= {
-    "return": 0.4,
-    "changed": 2.0,
-    "generated": 1.5,
-    "behind": 1.0,
-    "scenery": 0.15,
-    "saved": 1.0,
-    "passer-by": 1.0,
-    "stretch": 1.0,
-    "crowd": 0.2,
-    "one of a crowd": 0.1,
-}
+_SHARES |= {"return": 0.4, "stretch": 1.0, "harsh": 2.0, "halting": 0.5, "changed": 2.0, "generated": 1.5}
+_SHARES |= {"behind": 1.0, "scenery": 0.15, "saved": 1.0, "passer-by": 1.5, "crowd": 0.4, "one of a crowd": 0.3}
 
 
 class Record(NamedTuple):
@@ -72,7 +77,7 @@ class Record(NamedTuple):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA", help="holds the sets of clips and check.txt")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--out", type=Path, default=CONFIDENCE_FILE)
@@ -91,7 +96,12 @@ def main() -> None:
             fitted[name] = asdict(weights)
             if network and options.held_out:
                 options.held_out.write_text(json.dumps({clip: asdict(own) for clip, own in held_out(records).items()}))
-    options.out.write_text(json.dumps(fitted, indent=1) + "\n")
+    options.out.write_text(_as_text(fitted))
+
+
+def _as_text(fitted: dict) -> str:
+    """JSON with each list of numbers on one line."""
+    return re.sub(r"\[[^]]*]", lambda found: "".join(found[0].split()), json.dumps(fitted, indent=1)) + "\n"
 
 
 def record_video(maker: Maker, seed: list[int], weights: ConfidenceWeights, network: bool) -> list[Record]:
@@ -101,7 +111,7 @@ def record_video(maker: Maker, seed: list[int], weights: ConfidenceWeights, netw
         name = "fusion" if network else random.choice(_PLAIN_TRACKERS)
         own = {"settings": FusionSettings(network=network, weights=weights)} if name == "fusion" else {}
         settings = TrackingSettings(weights=weights)
-        if trial.kind == "changed" and random.random() < 0.5:
+        if trial.kind in _HELD_ON and random.random() < 0.5:
             settings = replace(settings, lost=_STUBBORN)
         records.append(record(trial, name, own, settings))
     return records
@@ -110,9 +120,7 @@ def record_video(maker: Maker, seed: list[int], weights: ConfidenceWeights, netw
 def record(trial: Mishap, tracker: str, own: dict, settings: TrackingSettings) -> Record:
     seen = defaultdict(list)
     session = lockon.Session(tracker=lockon.create_tracker(tracker, **own), tracking=settings)
-    rows = _run(
-        session, trial.shots, trial.starts, seen, natural=trial.kind in (*REAL, "follow", "passer-by", "stretch")
-    )
+    rows = _run(session, trial.shots, trial.starts, seen, natural=trial.kind in _NATURAL)
     for shots in trial.sought_in:
         for by_colour in (False, True)[: 1 + session.following.selected[0].target.has_features]:
             # Never found, so that every frame is a first sight.
@@ -190,11 +198,11 @@ def fit_weights(records: list[Record]) -> ConfidenceWeights:
         for cues, wanted, share in held
     ]
     return ConfidenceWeights(
-        match=_in_two_steps([each for each in both if "strength" in each.cues], lambda name: name in _MATCH),
-        correction=_fitted(choices("correction"), signed=False),
-        held=_in_two_steps(held, lambda name: name != "watched"),
+        match=_in_two_steps([each for each in both if "strength" in each.cues]),
+        correction=_perceptron(choices("correction")),
+        held=_perceptron(held, "watched"),
         # A right claim is mostly taken at once, so having been watched would count against one that was not.
-        found=_in_two_steps(found, lambda name: name not in ("still", "watched")),
+        found=_perceptron(found, "still", "watched"),
         **{kind: _fitted(choices(kind)) for kind in ("recognised", "recognised_by_colour", "emerged", "shortlist")},
     )
 
@@ -204,26 +212,32 @@ def _plain(overlaps: Array) -> Array:
     return np.where((overlaps > _OFF) & (overlaps < _WELL_ON), 0.05, 1)
 
 
-def _in_two_steps(choices: list[Choice], keep: Callable[[str], bool]) -> dict[str, float]:
-    """The cues of appearance are many and alike, so a light ridge would pick a few by chance.
+def _in_two_steps(choices: list[Choice]) -> dict[str, float]:
+    """A tracker's cues are much alike, so a light ridge would pick a few by chance.
 
-    A heavy one blends them into one score, and the second step weighs that against the other cues.
+    A heavy one blends them into one score, and the second step weighs that against whether the target was held.
     """
-    blend = _fitted(choices, lambda name: keep(name) and name.startswith(("bias", *_APPEARANCE)), _HEAVY_RIDGE)
+    blend = _fitted(choices, lambda name: name in _MATCH, _HEAVY_RIDGE)
     scored = [each._replace(cues={**each.cues, "blend": weighted_sum(each.cues, blend)}) for each in choices]
-    weights = _fitted(scored, lambda name: name == "blend" or (keep(name) and not name.startswith(_APPEARANCE)))
+    weights = _fitted(scored, lambda name: name in ("bias", "blend", "held"))
     scale = weights.pop("blend")
     return {name: round(weights.get(name, 0) + scale * blend.get(name, 0), 3) for name in sorted({*weights, *blend})}
 
 
-def _fitted(
-    choices: list[Choice], keep: Callable[[str], bool] = bool, ridge: float = _RIDGE, *, signed: bool = True
-) -> dict[str, float]:
-    names = sorted(filter(keep, {name for each in choices for name in each.cues} - _UNUSED))
-    whole = [each._replace(cues={name: each.cues.get(name, 0 * each.wanted) for name in names}) for each in choices]
+def _perceptron(choices: list[Choice], *left_out: str) -> Perceptron:
+    names = _names(choices, lambda name: name not in ("bias", *left_out))
+    return fit_perceptron(choices, names) if choices else Perceptron({}, {}, [], [], 0.0)
+
+
+def _fitted(choices: list[Choice], keep: Callable[[str], bool] = bool, ridge: float = _RIDGE) -> dict[str, float]:
+    names = _names(choices, keep)
     against = {name for name in names if name in _AGAINST or name.endswith("_fall")}
-    signs = {name: 0 if name in _EITHER_WAY or not signed else -1 if name in against else 1 for name in names}
-    return fit(whole, signs, ridge=ridge, rivals=False, least_spread=_LEAST_SPREAD) if choices else {}
+    signs = {name: 0 if name in _EITHER_WAY else -1 if name in against else 1 for name in names}
+    return fit(choices, signs, ridge=ridge, rivals=False, least_spread=_LEAST_SPREAD) if choices else {}
+
+
+def _names(choices: list[Choice], keep: Callable[[str], bool]) -> list[str]:
+    return sorted(filter(keep, {name for each in choices for name in each.cues} - _UNUSED))
 
 
 def held_out(records: list[Record]) -> dict[str, ConfidenceWeights]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from hardships import HARDSHIPS, Hardship, halt
 from trials import TARGET, Shot, read_shots
 
 from lockon.box import Box
@@ -21,7 +22,7 @@ REAL = ("sequences", "followed", "wild", "long", "longterm")
 _LONGEST = {"long": 1000, "longterm": 500}  # frames, and else 250
 _STRETCH, _BRIEF = 60, 14  # frames of a trial with a mishap, and of a search for a saved target
 _GENERATED = 40
-_STRETCHES = 3  # of each real clip, unchanged
+_STRETCHES = 2  # of each real clip, unchanged
 _PASSERS = 4  # in each simulated follow, anybody at any time, who mostly crosses others and leaves
 _AREA = 640 * 360  # pixels to which a changed clip is reduced
 
@@ -66,14 +67,17 @@ def _real(clip: Path, others: list[Path], random: np.random.Generator) -> Iterat
     yield Mishap(clip.parent.name, name, group, shots, {TARGET: 0})
     for _ in range(_STRETCHES):
         yield Mishap("stretch", name, group, _retimed(_stretch(shots, random, fastest=40)), {TARGET: 0})
+    for hardship in HARDSHIPS:
+        yield Mishap("harsh", name, group, _harder(_stretch(shots, random, fastest=30), random, hardship), {TARGET: 0})
     strangers = [other for other in others if not other.name.startswith(group)]
     stranger = read_shots(strangers[random.integers(len(strangers))], _BRIEF)
     elsewhere = [Shot(shot.frame, {}) for shot in stranger]
-    yield Mishap("changed", name, group, _retimed(_replaced(_stretch(shots, random), stranger, random)), {TARGET: 0})
+    replaced = _replaced(_stretch(shots, random, fastest=30), stranger, random)
+    yield Mishap("changed", name, group, _harder(replaced, random), {TARGET: 0})
     for mishap in (_cut_away, _hidden, (_paused, _night, _frozen)[random.integers(3)]):
-        stretch = _stretch(shots, random)
+        stretch = _stretch(shots, random, fastest=30)
         stretch = mishap(stretch, _sized(elsewhere, stretch[0].frame), random)
-        yield Mishap("changed", name, group, _retimed(stretch), {TARGET: 0})
+        yield Mishap("changed", name, group, _harder(stretch, random), {TARGET: 0})
     yield Mishap("behind", name, group, _retimed(_behind(_stretch(shots, random)[: 2 * _BRIEF], random)), {TARGET: 0})
     known = max(len(shots) // 3, 2)
     later = _stretch(shots[known:], random)[-_BRIEF:]
@@ -100,6 +104,7 @@ def _simulated(clip: Path, others: list[Path], random: np.random.Generator) -> I
         stretch = [Shot(frame, boxes.get(frame.index, {})) for frame, _ in shots[start : start + _STRETCH]]
         if Box(*boxes[start][TARGET]).share_inside(*stretch[0].frame.bounds[2:]) > 0.9:
             yield Mishap("passer-by", name, f"person {passer}", stretch, {TARGET: 0})
+    yield Mishap("halting", name, group, _harder(shots[: 3 * _BRIEF], random, halt), {TARGET: 0})
     opening = shots[random.integers(len(shots) // 2) :][: 2 * _BRIEF]
     if opening[0].boxes:
         yield Mishap("behind", name, group, _retimed(_behind(opening, random)), {TARGET: 0})
@@ -166,9 +171,17 @@ def _sized(shots: list[Shot], like: Frame | None) -> list[Shot]:
     ]
 
 
-def _retimed(shots: list[Shot]) -> list[Shot]:
-    step = abs(shots[1].frame.time - shots[0].frame.time) or 0.1
+def _retimed(shots: list[Shot], like: list[Shot] | None = None) -> list[Shot]:
+    first, second = (like or shots)[:2]
+    step = abs(second.frame.time - first.frame.time) or 0.1
     return [Shot(Frame(frame.rgb, index=k, time=k * step), boxes) for k, (frame, boxes) in enumerate(shots)]
+
+
+def _harder(shots: list[Shot], random: np.random.Generator, hardship: Hardship | None = None) -> list[Shot]:
+    """If none is given, any or none, so that a hardship is no sign that the target is there."""
+    if hardship is None and random.random() < 0.4:
+        hardship = HARDSHIPS[random.integers(len(HARDSHIPS))]
+    return _retimed(hardship(shots, Box(*shots[0].boxes[TARGET]), random) if hardship else shots, shots)
 
 
 def _when(shots: list[Shot], random: np.random.Generator) -> int:
@@ -190,7 +203,7 @@ def _replaced(shots: list[Shot], others: list[Shot], random: np.random.Generator
     for other in others:
         picture = frame.rgb.copy()
         picture[y : y + h, x : x + w] = other.frame.patch(view, frame.width, frame.height)[y : y + h, x : x + w]
-        shots.append(Shot(Frame(picture), {}))
+        shots.append(Shot(Frame(picture, time=frame.time), {}))
     return shots
 
 

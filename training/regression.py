@@ -25,9 +25,7 @@ def fit(
     No cue is standardised by less than `least_spread`, or one that seldom varies would get a wild weight.
     """
     names = list(signs)
-    values = np.column_stack([np.hstack([choice.cues[name] for choice in choices]) for name in names])
-    wanted = np.hstack([choice.wanted for choice in choices])
-    shares = np.hstack([np.broadcast_to(choice.share, choice.wanted.shape) for choice in choices])
+    values, wanted, shares = stacked(choices, names)
     sizes = np.array([len(choice.wanted) for choice in choices]) if rivals else np.ones(len(wanted), int)
     groups = np.repeat(np.arange(len(sizes)), sizes)
     shares = shares / (shares / sizes[groups]).sum()
@@ -46,3 +44,12 @@ def fit(
     weights = minimize(cost, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x / scale
     weights[~free] -= weights @ mean
     return {name: weight for name, weight in zip(names, weights.round(3).tolist(), strict=True) if weight}
+
+
+def stacked(choices: list[Choice], names: list[str]) -> tuple[Array, Array, Array]:
+    """Of all rows: the cues, which are 0 where they are not given, what is wanted, and the shares."""
+    return (
+        np.vstack([np.column_stack([each.cues.get(name, 0 * each.wanted) for name in names]) for each in choices]),
+        np.hstack([each.wanted for each in choices]),
+        np.hstack([np.broadcast_to(each.share, each.wanted.shape) for each in choices]),
+    )

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lockon.arrays import Array
+from lockon.perceptron import Perceptron
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 CONFIDENCE_FILE = Path(__file__).with_name("confidence.json")
@@ -40,11 +42,11 @@ class ConfidenceWeights:
 
     match: Mapping[str, float]
     """From the `fusion` tracker's cues alone."""
-    correction: Mapping[str, float]
+    correction: Perceptron
     """Not quite that: the log-odds of the share of the box head's correction that it takes."""
-    held: Mapping[str, float]
-    """For the box that continues a track."""
-    found: Mapping[str, float]
+    held: Perceptron
+    """For the box that continues a track. This and the next have footage enough to fit a hidden layer."""
+    found: Perceptron
     """For any other."""
     recognised: Mapping[str, float]
     """For a saved target, which has no course and no tracker yet."""
@@ -55,10 +57,15 @@ class ConfidenceWeights:
     shortlist: Mapping[str, float]
     """Before a close look."""
 
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "ConfidenceWeights":
+        layered: dict[str, Any] = {name: Perceptron(**fields[name]) for name in ("correction", "held", "found")}
+        return cls(**fields | layered)
+
 
 @cache
 def confidence_weights(*, network: bool) -> ConfidenceWeights:
-    return ConfidenceWeights(**json.loads(CONFIDENCE_FILE.read_bytes())["network" if network else "plain"])
+    return ConfidenceWeights.from_json(json.loads(CONFIDENCE_FILE.read_bytes())["network" if network else "plain"])
 
 
 def weighted_sum(cues: Mapping[str, Array | float], weights: Mapping[str, float]) -> Array:

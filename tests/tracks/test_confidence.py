@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lockon
-from lockon.box import Box
+from lockon.box import Box, iou
 from lockon.frame import Frame
 from lockon.media.scene import Scene, Walker
 from lockon.media.scene.walker import WARDROBE
@@ -15,7 +15,7 @@ from lockon.tracks.course import Course
 from lockon.tracks.following import assigned
 from lockon.tracks.selected import SelectedTrack
 from lockon.tracks.settings import TrackingSettings
-from lockon.weights import confidence_weights, weighted_sum
+from lockon.weights import confidence_weights
 
 FRAME, BOX = Frame(np.zeros((360, 640), np.uint8)), Box(100, 100, 30, 80)
 
@@ -36,6 +36,8 @@ def test_only_a_fall_from_the_usual_counts():
 
 @pytest.mark.parametrize("network", [True, False])
 def test_distance_counts_against_a_box_and_less_as_the_loss_grows_old(network):
+    alike = {name: np.mean(ends) for name, ends in confidence_weights(network=network).found.ranges.items()}
+
     def penalty(seconds):
         course, weights = Course(), confidence_weights(network=network)
         course.restart(BOX)
@@ -43,7 +45,7 @@ def test_distance_counts_against_a_box_and_less_as_the_loss_grows_old(network):
         course.wait(np.eye(3), seconds)
         course.predict()
         near, far = (course.cues(box, FRAME, BOX[2:]) for box in (BOX, BOX.shifted(300, 0)))
-        return weighted_sum(near, weights.found) - weighted_sum(far, weights.found)
+        return weights.found.odds(alike | near) - weights.found.odds(alike | far)
 
     assert penalty(0.1) > penalty(5) + 0.5 > 0.5
 
@@ -56,6 +58,15 @@ def test_confidence_is_high_on_the_target_and_low_on_what_takes_its_place():
     confidences = [session.update(shot.frame).confidence for shot in shots]
     assert min(confidences[:15]) > 0.9
     assert max(confidences[17:]) < 0.5
+
+
+def test_a_target_is_held_while_the_light_fades_and_changes_colour():
+    shots = list(Scene(size=(320, 180), fps=10, duration=3, walkers=[Walker()]))
+    gains = np.geomspace((1, 1, 1), (0.6, 0.35, 0.25), len(shots))
+    frames = [np.uint8(shot.frame.rgb * gain) for shot, gain in zip(shots, gains, strict=True)]
+    results = list(lockon.track(frames, box=shots[0].boxes[0], fps=10))
+    assert min(result.confidence for result in results) > 0.5
+    assert iou(results[-1].box, shots[-1].boxes[0]) > 0.6
 
 
 @pytest.mark.parametrize("lost", [0.3, 1.0])

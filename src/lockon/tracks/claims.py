@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lockon.appearance.box_fit import close_features
+from lockon.appearance.box_fit import PIXELS, close_features
 from lockon.appearance.identity import NETWORK, describe
 from lockon.appearance.network import Network
 from lockon.arrays import Array
 from lockon.box import Box, iou
 from lockon.frame import Frame
 from lockon.trackers.base import Match
-from lockon.tracks.confidence import FIRST_USUAL, LATELY, USUALLY, Cues, Memory, appearance_cues
+from lockon.tracks.confidence import FIRST_USUAL, LATELY, USUALLY, Cues, Memory, appearance_cues, light_on
 from lockon.tracks.course import Course, is_moving
 from lockon.tracks.origin import Origin
 from lockon.tracks.target import Target
@@ -46,6 +46,7 @@ class Judge:
         self._target, self._course = target, course
         self._weights = weights
         self._usual = FIRST_USUAL
+        self._first_light: Array | None = None
         self._others: dict[Track, float] = {}  # when each was first seen beside the target
         self.start_stretch(1.0)
 
@@ -73,8 +74,10 @@ class Judge:
         before = self._lately.get(source) if "roaming" not in cues else None
         lately = (before or Memory(LATELY)).after(looks, course.elapsed or LATELY)
         cues = cues | appearance_cues(looks, lately, self._usual)
-        cues |= course.cues(match.box, frame, self._target.usual_size(frame), placed=kind != "recognised")
-        weights = getattr(self._weights, kind)
+        size = self._target.usual_size(frame)
+        cues |= course.cues(match.box, frame, size, placed=kind != "recognised")
+        if kind != "recognised":
+            cues |= self._circumstances(frame, match.box, size)
         if source:
             cues |= self._track_cues(source)
         if kind == "held":
@@ -84,11 +87,9 @@ class Judge:
             cues |= {"advantage": self._advantage(identity), "just_lost": math.exp(-course.unseen_for / LATELY)}
             # What was tracked before a loss may have been somebody else.
             cues["outdoes"] = max(identity["signature_first"] - self._usual.means["signature_first"], 0)
-        elif network and not self._target.has_features:
-            weights = self._weights.recognised_by_colour
         # A tracker gives no confidence at all to a blank picture, or to a box that has left it.
         blank = not match.confidence and (kind == "held" or (kind == "found" and network and not match.fit))
-        odds = -math.inf if blank else float(weighted_sum(cues, weights))
+        odds = -math.inf if blank else self._odds(kind, cues, network)
         return Claim(kind, match, descriptor, source, cues, odds, looks, lately)
 
     def shortlist(self, frame: Frame, tracks: list[Track], holding: float) -> list[tuple[Track, Cues, float]]:
@@ -130,6 +131,26 @@ class Judge:
     def forget_all_but(self, tracks: list[Track]) -> None:
         self._others = {track: when for track, when in self._others.items() if track in tracks}
         self._lately = {track: lately for track, lately in self._lately.items() if track is None or track in tracks}
+
+    def _odds(self, kind: str, cues: Cues, network: Network | None) -> float:
+        weights = self._weights
+        if kind != "recognised":
+            return (weights.held if kind == "held" else weights.found).odds(cues)
+        unseen = network and not self._target.has_features
+        return float(weighted_sum(cues, weights.recognised_by_colour if unseen else weights.recognised))
+
+    def _circumstances(self, frame: Frame, box: Box, size: tuple[float, float]) -> Cues:
+        """How far the other cues can be trusted: a small walker is soon mistaken, and light changes colours."""
+        light = light_on(frame, box)
+        self._first_light = light if self._first_light is None else self._first_light
+        relit, scene_relit = np.linalg.norm(light - self._first_light, axis=1).tolist()
+        return self._course.pace() | {
+            "detail": math.log(min(math.sqrt(math.prod(size)), PIXELS)),
+            "upright": math.log(size[1] / size[0]),
+            "mobility": self._target.mobility,
+            "relit": relit,
+            "scene_relit": scene_relit,
+        }
 
     def _advantage(self, cues: Cues) -> float:
         """How much more like the target's first views something is than the tracked box is."""

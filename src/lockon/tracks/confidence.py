@@ -1,17 +1,19 @@
 """The confidence's cues of appearance: how a box looks now, how it has lately, and how the target usually does."""
 
-import math
 from dataclasses import dataclass, field
 
+import cv2
+import numpy as np
+
+from lockon.arrays import Array
+from lockon.box import Box
+from lockon.frame import Frame
 from lockon.trackers.fading import newest_share
-from lockon.weights import probability
 
 Cues = dict[str, float]
 
 LATELY, USUALLY = 0.4, 3.0  # seconds of memory
-_SIGNATURES = ("signature", "signature_first")
-_CLEAR = 1.5  # the log-odds of quality that the box head gives a fair view
-_GRAIN = 0.04  # of a similarity
+_THUMBNAIL = 12  # pixels
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Memory:
         return Memory(self.memory, means, self.seconds + elapsed)
 
 
-FIRST_USUAL = Memory(USUALLY, dict.fromkeys(_SIGNATURES, 0.9))  # until there is a second view to tell
+FIRST_USUAL = Memory(USUALLY, {"signature": 0.9, "signature_first": 0.9})  # until there is a second view to tell
 
 
 def appearance_cues(now: Cues, lately: Memory, usual: Memory) -> Cues:
@@ -37,10 +39,9 @@ def appearance_cues(now: Cues, lately: Memory, usual: Memory) -> Cues:
     for name, value in now.items():
         cues[f"{name}_lately"] = lately.means[name]
         cues[f"{name}_fall"] = max(usual.means.get(name, value) - value, 0)
-    # Something in front of the target spoils the view as well. A clear view of other colours is somebody else, and the
-    # more surely, the steadier the target's colours have been.
-    clear = float(probability(2 * (now.get("quality", _CLEAR) - _CLEAR)))
-    for name in _SIGNATURES:
-        unsteadiness = max(1 - usual.means.get(name, 0), 0) + _GRAIN
-        cues[f"surprise_{name}_fall"] = clear * math.log1p(cues.get(f"{name}_fall", 0) / unsteadiness) ** 2
     return cues
+
+
+def light_on(frame: Frame, box: Box) -> Array:
+    """The logarithm of the mean colour in the box, and in the whole picture."""
+    return np.log(np.add([cv2.mean(frame.patch(each, _THUMBNAIL, _THUMBNAIL)) for each in (box, frame.bounds)], 8))

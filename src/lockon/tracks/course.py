@@ -56,6 +56,16 @@ class Course:
         velocity = complex(*kalman.velocity)
         return math.tanh((abs(velocity) - abs(velocity + self._pan)) / kalman.box.side)
 
+    def pace(self) -> Cues:
+        """How fast the target and the camera go, and whether they go together."""
+        assert self.kalman is not None
+        side = self.kalman.box.side
+        return {
+            "speed": math.tanh(math.hypot(*self.kalman.velocity) / side),
+            "pan": math.tanh(abs(self._pan) / side),
+            "kept": self.intent(self.kalman),
+        }
+
     def cues(self, box: Box, frame: Frame, size: tuple[float, float], *, placed: bool = True) -> Cues:
         """How well a box has the usual `size` and, if `placed`, continues the course. A loss widens the gate."""
         cues = {

@@ -102,7 +102,7 @@ class SelectedTrack:
         course = self.course
         course.wait(motion, elapsed)
         self.judge.advance(elapsed, cut)
-        if self.sure and course.elapsed < _REPEAT and self._repeats(frame):
+        if self.box and course.elapsed < _REPEAT and self._repeats(frame):
             return False
         course.predict()
         if self.origin:

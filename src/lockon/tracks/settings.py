@@ -8,9 +8,9 @@ from lockon.weights import ConfidenceWeights
 
 @dataclass(frozen=True, kw_only=True)
 class TrackingSettings:
-    lost: float = 0.35
+    lost: float = 0.25
     """The confidence below which the target is lost, and nothing is learned."""
-    found: float = 0.6
+    found: float = 0.5
     """The confidence that ends a loss, and from which the gallery takes a view."""
     recognised: float = 0.8
     """That which first finds a saved target. It is higher, since every frame without them is a chance to err."""

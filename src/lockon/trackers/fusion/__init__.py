@@ -1,4 +1,4 @@
-"""The default tracker: a correlation filter, a colour model and size filters, fused."""
+"""The default tracker: a correlation filter, a colour model and a box head, fused."""
 
 from lockon.trackers.fusion.settings import FusionSettings
 from lockon.trackers.fusion.tracker import FusionTracker

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from lockon.appearance.box_fit import Exemplar, Fit, fit_box
-from lockon.appearance.network import shared_network
+from lockon.appearance.network import Network, shared_network
 from lockon.arrays import Array
 from lockon.box import Box, iou
 from lockon.clock import DEFAULT_FPS
@@ -63,12 +63,16 @@ class FusionTracker(Tracker):
         """What the head proposed in the latest frame, if it was asked."""
         self._measured: tuple[Array, Array, float] | None = None
 
+    @property
+    def _network(self) -> Network | None:
+        return shared_network() if self.uses_network else None
+
     def start(self, frame: Frame, box: Box) -> Match:
         match = super().start(frame, box)
         self._exemplars: tuple[Exemplar, ...] = ()
         self._head_cues: dict[str, float] = {}
         self._since_exemplar = 0.0
-        if network := shared_network() if self.uses_network else None:
+        if network := self._network:
             match = match._replace(fit=(fit := fit_box(network, frame, box)))
             self._exemplars = (fit.exemplar(box),) * 2
         return match
@@ -82,6 +86,7 @@ class FusionTracker(Tracker):
 
     def _begin(self) -> None:
         self._outline, self._surprise = np.zeros(4), self._settings.reach**2
+        self._growth = 0.0  # of the logarithm of the box's side, in a second
         self._settled, self._since_size, self._since_fit = False, 0.0, self._settings.usual_memory
 
     def _start(self, frame: Frame, box: Box) -> None:
@@ -96,7 +101,8 @@ class FusionTracker(Tracker):
         first_view = self._filter.sample(self._observe(frame, box).features)
         for _ in range(_FIRST_STEPS):
             self._filter.learn(first_view, 1.0)
-        self._size, self._first_aspect = SizeFilter(frame, box, stretch), box.w / box.h
+        self._first_aspect = box.w / box.h
+        self._size = None if self._network else SizeFilter(frame, box, stretch)  # they add nothing to the head
         self._begin()
         self._lessons = 0
         self._usual_peak = max(_FIRST_PEAK * float(self._filter.response(first_view).max()), _LEAST_PEAK)
@@ -136,6 +142,8 @@ class FusionTracker(Tracker):
         before = _outlined(self._core, self._outline)
         if fit := self._fit(frame, before):
             box = self._corrected(before, fit, cues | fit.cues)
+            growth = math.log(box.side / before.side) / self._since_fit + self._settings.momentum * self._growth
+            self._growth += (growth - self._growth) * newest_share(self._since_fit, self._settings.size_memory)
             haste = 1 + _HASTE * (1 - cues["strength"]) ** 2
             pull = newest_share(self._since_fit * haste, self._settings.usual_memory)
             self._core = _outlined(self._core, pull * _outline_of(box, self._core))
@@ -177,7 +185,7 @@ class FusionTracker(Tracker):
         return Box.around(x, y, expected.w, expected.h), cues
 
     def _fit(self, frame: Frame, box: Box) -> Fit | None:
-        network = shared_network() if self._exemplars else None
+        network = self._network
         return fit_box(network, frame, box, *self._exemplars) if network else None
 
     def _corrected(self, box: Box, fit: Fit, cues: dict[str, float]) -> Box:
@@ -196,7 +204,7 @@ class FusionTracker(Tracker):
         self.correction = Correction(box, fit.box, cues)
         # The weights are fitted to each frame's overlap, and so do not know that a swap of two walkers lasts.
         caution = self._settings.caution * min(max(1 / self._first_aspect - _UPRIGHT, 0), 1) * (max(wider, taller) > 0)
-        share = float(probability(weighted_sum(cues, self._weights.correction) - caution))
+        share = float(probability(self._weights.correction.odds(cues) - caution))
         return Box(*(old + share * (new - old) for old, new in zip(box, fit.box, strict=True)))
 
     @property
@@ -209,13 +217,15 @@ class FusionTracker(Tracker):
 
     def _resize(self, frame: Frame) -> None:
         settings, core = self._settings, self._core
-        pyramids = self._size.sample(frame, core)
-        levels = self._size.measure(pyramids) * (settings.scale_gain, settings.aspect_gain)
-        scale, aspect = (STEP**levels).tolist()
+        # The head leans towards the box that it is given, so without momentum it would lag behind a zoom.
+        scale, aspect = math.exp(settings.momentum * self._growth * min(self._since_size, 1)), 1.0
+        if self._size:
+            pyramids = self._size.sample(frame, core)
+            levels = self._size.measure(pyramids) * (settings.scale_gain, settings.aspect_gain)
+            (scale, aspect), self._measured = (STEP**levels).tolist(), (pyramids, levels, self._since_size)
         shape = math.exp(self._outline[3] - self._outline[2]) * core.h / core.w
         aspect *= (self._first_aspect * shape) ** (newest_share(self._since_size, settings.aspect_memory) / 2)
-        self._core, self._measured = core.grown(scale * aspect, scale / aspect), (pyramids, levels, self._since_size)
-        self._since_size = 0.0
+        self._core, self._since_size = core.grown(scale * aspect, scale / aspect), 0.0
 
     def _believes(self, match: Match) -> bool:
         return match.cues is not None and match.cues["strength"] > self._settings.weak
@@ -229,7 +239,7 @@ class FusionTracker(Tracker):
         self._filter.learn(self._filter.centred(survey.sample, down, across), min(settings.rate * elapsed**0.5, 1.0))
         x, y = FINE * (settings.cells / 2 + across), FINE * (settings.cells / 2 + down)
         self._palette.learn(survey.colours, x, y, newest_share(elapsed, settings.colour_memory))
-        if self._measured:
+        if self._size and self._measured:
             pyramids, levels, since = self._measured
             self._size.learn(pyramids, levels, newest_share(min(since, 1), settings.size_memory))
         share = max(newest_share(elapsed, settings.usual_memory), 1 / (1 + self._lessons))
