@@ -30,7 +30,7 @@ class FusionSettings:
     aspect_memory: float = 2.0
     """Seconds over which the shape returns to that of the first box, unless it is measured to differ."""
     size_memory: float = 2.0
-    """Seconds over which the size filter learns, and over which the box's growth is measured."""
+    """Seconds over which the size filter learns, or over which the box's growth is measured."""
     momentum: float = 0.9
     """With the box head, the share of that growth that is expected to go on."""
 
