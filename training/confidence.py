@@ -34,6 +34,7 @@ _PLAIN_TRACKERS = ("fusion", "fusion", "meanshift", "covariance", "active-basis"
 _STUBBORN = 0.01  # `lost` in half of the trials below, or what follows a wrong doubt or a right one would never be seen
 _HELD_ON = ("changed", "harsh", "stretch", "passer-by", "generated")
 _NATURAL = (*REAL, "follow", "passer-by", "stretch", "harsh")  # trials that teach how far to trust the box head
+_NO_OPINION = Perceptron({"bias": (1, 1)}, {"bias": ()}, (), (), 0.0)
 _FOLDS = 7
 _RIGHT_ODDS = 3.0  # that a tracker's own confidence starts from; at even odds it gives up too soon when used alone
 _LASTING = 2.5  # a good correction also helps the frames after it, and the next one undoes a poor one
@@ -43,19 +44,8 @@ _FOR_EMERGED = ("behind", "scenery")  # trials that say nothing of the other wei
 _MATCH = ("bias", "strength", "peak", "lead", "quality", "like_first", "like_recent")
 # The clips are too few to be trusted with the sign of a cue, where that is plain.
 _AGAINST = {"misshapen", "misfit", "outside", "mahalanobis", "nearest", "distance", "resize", "still"}
-_AGAINST |= {
-    "other",
-    "crowded",
-    "holding",
-    "unsighted",
-    "gone",
-    "unframed",
-    "age",
-    "travel",
-    "whole",
-    "tracked",
-    "stirring",
-}
+_AGAINST |= {"other", "crowded", "holding", "unsighted", "gone", "unframed"}
+_AGAINST |= {"age", "travel", "whole", "tracked", "stirring"}
 _EITHER_WAY = {"bias", "grey", "proposed", "watched", "new", "unheld"}
 _UNUSED = {"plain_lately", "plain_fall", "grey_lately", "grey_fall"}
 # How much each kind of trial counts in all.
@@ -226,7 +216,7 @@ def _in_two_steps(choices: list[Choice]) -> dict[str, float]:
 
 def _perceptron(choices: list[Choice], *left_out: str) -> Perceptron:
     names = _names(choices, lambda name: name not in ("bias", *left_out))
-    return fit_perceptron(choices, names) if choices else Perceptron({}, {}, [], [], 0.0)
+    return fit_perceptron(choices, names) if choices else _NO_OPINION
 
 
 def _fitted(choices: list[Choice], keep: Callable[[str], bool] = bool, ridge: float = _RIDGE) -> dict[str, float]:

@@ -13,7 +13,7 @@ from lockon.trackers.fading import newest_share
 Cues = dict[str, float]
 
 LATELY, USUALLY = 0.4, 3.0  # seconds of memory
-_THUMBNAIL = 12  # pixels
+_THUMBNAIL, _BLACK = 12, 8  # pixels, and the grey level below which light is mostly noise
 
 
 @dataclass(frozen=True)
@@ -44,4 +44,5 @@ def appearance_cues(now: Cues, lately: Memory, usual: Memory) -> Cues:
 
 def light_on(frame: Frame, box: Box) -> Array:
     """The logarithm of the mean colour in the box, and in the whole picture."""
-    return np.log(np.add([cv2.mean(frame.patch(each, _THUMBNAIL, _THUMBNAIL)) for each in (box, frame.bounds)], 8))
+    means = [cv2.mean(frame.patch(each, _THUMBNAIL, _THUMBNAIL)) for each in (box, frame.bounds)]
+    return np.log(np.add(means, _BLACK))
