@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lockon.appearance.box_fit import Fit
+from lockon.appearance.network import Network, shared_network
 from lockon.arrays import Array
 from lockon.box import MIN_SIDE, Box, BoxLike, checked_box
 from lockon.clock import DEFAULT_FPS, Clock
@@ -169,6 +170,10 @@ def _leaving(box: Box, velocity: tuple[float, float], frame: Frame) -> bool:
     """Whether the target is about to cross the border, where learning would swap it for what it leaves behind."""
     ahead = box.shifted(velocity[0] * _LOOK_AHEAD, velocity[1] * _LOOK_AHEAD)
     return min(each.share_inside(frame.width, frame.height) for each in (box, ahead)) < _WHOLE
+
+
+def network_of(tracker: Tracker) -> Network | None:
+    return shared_network() if tracker.uses_network else None
 
 
 def _plausible(box: Box, frame: Frame) -> Box:

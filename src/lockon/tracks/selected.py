@@ -5,12 +5,12 @@ import math
 import cv2
 import numpy as np
 
-from lockon.appearance.network import Network, shared_network
+from lockon.appearance.network import Network
 from lockon.arrays import Array
 from lockon.box import MIN_SIDE, Box, iou, tour_stop
 from lockon.frame import Frame
 from lockon.result import Sketch
-from lockon.trackers.base import HOLD, Match, Tracker
+from lockon.trackers.base import HOLD, Match, Tracker, network_of
 from lockon.tracks.claims import Claim, Judge, crowding, descriptor_of
 from lockon.tracks.confidence import LATELY, Cues
 from lockon.tracks.course import Course, is_moving
@@ -45,7 +45,7 @@ class SelectedTrack:
     @classmethod
     def first_seen(cls, frame: Frame, box: Box, tracker: Tracker, settings: TrackingSettings) -> "SelectedTrack":
         match = tracker.start(frame, box)
-        descriptor = descriptor_of(frame, match, _network_of(tracker))
+        descriptor = descriptor_of(frame, match, network_of(tracker))
         track = cls(Target.first_seen(frame, box, descriptor.copy()), tracker, settings)
         track._begin(frame, match, descriptor)
         track.origin = Origin(frame, box, descriptor) if track.network else None
@@ -53,7 +53,7 @@ class SelectedTrack:
 
     @property
     def network(self) -> Network | None:
-        return _network_of(self.tracker)
+        return network_of(self.tracker)
 
     @property
     def box(self) -> Box | None:
@@ -240,10 +240,6 @@ class SelectedTrack:
         assert self.box is not None
         left, top, right, bottom = self.box.grown(2).scaled(frame.overview.shape[1] / frame.width).int_corners
         return frame.overview[max(top, 0) : max(bottom, 0) + 1, max(left, 0) : max(right, 0) + 1]
-
-
-def _network_of(tracker: Tracker) -> Network | None:
-    return shared_network() if tracker.uses_network else None
 
 
 def _anchored(match: Match, start: Box) -> Match:

@@ -7,14 +7,13 @@ import cv2
 import numpy as np
 
 from lockon.appearance.box_fit import Exemplar, Fit, fit_box
-from lockon.appearance.network import Network, shared_network
 from lockon.arrays import Array
 from lockon.box import Box, iou
 from lockon.clock import DEFAULT_FPS
 from lockon.features.movers import DUE
 from lockon.features.palette import Palette
 from lockon.frame import Frame
-from lockon.trackers.base import TRUST, Match, Tracker
+from lockon.trackers.base import TRUST, Match, Tracker, network_of
 from lockon.trackers.fading import newest_share
 from lockon.trackers.fusion.correlation import FINE, CorrelationFilter
 from lockon.trackers.fusion.peaks import highest_peaks
@@ -63,16 +62,12 @@ class FusionTracker(Tracker):
         """What the head proposed in the latest frame, if it was asked."""
         self._measured: tuple[Array, Array, float] | None = None
 
-    @property
-    def _network(self) -> Network | None:
-        return shared_network() if self.uses_network else None
-
     def start(self, frame: Frame, box: Box) -> Match:
         match = super().start(frame, box)
         self._exemplars: tuple[Exemplar, ...] = ()
         self._head_cues: dict[str, float] = {}
         self._since_exemplar = 0.0
-        if network := self._network:
+        if network := network_of(self):
             match = match._replace(fit=(fit := fit_box(network, frame, box)))
             self._exemplars = (fit.exemplar(box),) * 2
         return match
@@ -102,7 +97,7 @@ class FusionTracker(Tracker):
         for _ in range(_FIRST_STEPS):
             self._filter.learn(first_view, 1.0)
         self._first_aspect = box.w / box.h
-        self._size = None if self._network else SizeFilter(frame, box, stretch)  # they add nothing to the head
+        self._size = None if network_of(self) else SizeFilter(frame, box, stretch)  # they add nothing to the head
         self._begin()
         self._lessons = 0
         self._usual_peak = max(_FIRST_PEAK * float(self._filter.response(first_view).max()), _LEAST_PEAK)
@@ -185,7 +180,7 @@ class FusionTracker(Tracker):
         return Box.around(x, y, expected.w, expected.h), cues
 
     def _fit(self, frame: Frame, box: Box) -> Fit | None:
-        network = self._network
+        network = network_of(self)
         return fit_box(network, frame, box, *self._exemplars) if network else None
 
     def _corrected(self, box: Box, fit: Fit, cues: dict[str, float]) -> Box:
