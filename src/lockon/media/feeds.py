@@ -16,7 +16,7 @@ from av.video.reformatter import VideoReformatter
 from lockon.arrays import Array
 from lockon.errors import SourceError
 from lockon.media.logins import LoginError
-from lockon.media.video_reader import aspect_of
+from lockon.media.video_file import aspect_of
 
 READ_TIMEOUT = 2.0  # seconds; allows one frame a second. FFmpeg gives up on a stalled RTSP stream after twice this
 _OPEN_TIMEOUT = 4.0  # seconds; an attempt that hangs must end soon enough to resume within 5 s

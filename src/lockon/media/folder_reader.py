@@ -1,17 +1,22 @@
 """A folder of images read as a video."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from fractions import Fraction
+from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from lockon.arrays import Array
 from lockon.errors import SourceError
 from lockon.frame import Frame
 from lockon.media.images import list_images, read_full_depth, to_bytes, used_bits
 from lockon.media.span import Span
+from lockon.media.video_reader import Purpose
+from lockon.progress import Progress
 
 _log = logging.getLogger(__name__)
 
@@ -22,29 +27,41 @@ class FolderReader:
     pixel_aspect = Fraction(1)
 
     def __init__(self, path: Path, fps: float) -> None:
-        self.path = path
-        self.fps = fps
+        self.path, self.name, self.fps = path, str(path), fps
         self._images = list_images(path)
-        self.frame_count = len(self._images)
         if not self._images:
             raise SourceError(f"there are no images in {path}")
+        self._times = np.arange(len(self._images)) / fps
+
+    def count(self, span: Span) -> int:
+        return len(span.among(self._times))
 
     def frames(self, span: Span) -> Iterator[Frame]:
-        first = self._first_readable()
+        return self.between(span.among(self._times), Purpose.TRACK, bool)
+
+    def survey(self, progress: Progress) -> tuple[Array, None]:
+        return self._times, None
+
+    def entry(self, frame: int) -> int:
+        return frame
+
+    def between(self, wanted: range, purpose: Purpose, cancelled: Callable[[], bool]) -> Generator[Frame]:
+        first = self._first_readable
         size, bits = (first.shape[1], first.shape[0]), used_bits(first)
-        for index, image, time in span.select((image, place / self.fps) for place, image in enumerate(self._images)):
+        for index in takewhile(lambda _: not cancelled(), wanted):
             try:
-                pixels = to_bytes(read_full_depth(image), bits)
+                pixels = to_bytes(read_full_depth(self._images[index]), bits)
             except SourceError as error:
                 _log.warning("frame %d is skipped: %s", index, error)
                 continue
             if pixels.shape != first.shape:
                 pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-            yield Frame(pixels, index=index, time=time)
+            yield Frame(pixels, index=index, time=index / self.fps)
 
     def close(self) -> None:
         """No file stays open between frames."""
 
+    @cached_property
     def _first_readable(self) -> Array:
         for image in self._images:
             try:

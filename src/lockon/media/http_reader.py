@@ -23,11 +23,10 @@ class HttpReader(VideoReader):
         copy = Path(self._folder.name, "download")
         try:
             _download(url, copy)
-            super().__init__(copy, fps)
+            super().__init__(copy, fps, safe_name(url))
         except SourceError as error:
             self._folder.cleanup()
-            raise SourceError(str(error).removeprefix(f"cannot decode {copy}: ")) from None
-        self.path = safe_name(url)  # type: ignore[assignment]  # from here on it only names the video in messages
+            raise SourceError(str(error).removeprefix(f"cannot decode {safe_name(url)}: ")) from None
 
     def close(self) -> None:
         super().close()

@@ -8,10 +8,10 @@ from fractions import Fraction
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Protocol, Self, TypeVar
 
 from lockon.clock import DEFAULT_FPS
-from lockon.errors import SourceError, UsageError
+from lockon.errors import LockonError, SourceError, UsageError
 from lockon.frame import Frame
 from lockon.media.addresses import safe_name
 from lockon.media.feeds import camera_pictures, is_recording, stream_pictures
@@ -22,7 +22,9 @@ from lockon.media.span import Position, Span, described
 from lockon.media.video_reader import VideoReader
 from lockon.threads import thread_count
 
-__all__ = ["Source", "open_source", "read_image"]
+__all__ = ["Source", "nothing_in", "open_reader", "open_source", "read_ahead", "read_image"]
+
+Item = TypeVar("Item")
 
 _FRAMES_AHEAD = 4  # enough to ride out a slow key frame; 100 MB at 4K
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -35,7 +37,10 @@ class Source(Protocol):
     name: str
     """Safe to show: it holds no password."""
     fps: float
-    frame_count: int | None
+
+    @property
+    def frame_count(self) -> int | None:
+        """How many frames there will be, if that can be known. For a video file, asking reads its packets."""
 
     @property
     def fault(self) -> str | None:
@@ -61,13 +66,14 @@ class RecordedSource:
     fault = None
 
     def __init__(self, reader: VideoReader | FolderReader, span: Span) -> None:
-        self.name, self.fps = str(reader.path), reader.fps
-        self.frame_count = span.expected_count(reader.frame_count, reader.fps)
-        """How many frames to expect. For a video this is what its header claims, if anything."""
-        self._reader = reader
+        self.name, self.fps = reader.name, reader.fps
+        self._reader, self._span = reader, span
         self._reading = threading.RLock()
-        frames = _at_least_one(reader.frames(span), reader.path, span)
-        self._frames = _read_ahead(frames) if thread_count() > 1 else frames
+        self._frames = read_ahead(_at_least_one(reader.frames(span), reader.name, span))
+
+    @property
+    def frame_count(self) -> int | None:
+        return self._reader.count(self._span)
 
     @property
     def pixel_aspect(self) -> Fraction:
@@ -109,27 +115,43 @@ def open_source(
     `fault`.
     """
     span = Span(start, end)
+    if reader := open_reader(source, fps, patient=patient):
+        return RecordedSource(reader, span)
     live = partial(LiveSource, start=start, end=end, fps=fps, patient=patient)
-    if isinstance(source, int) or (isinstance(source, str) and source.isdecimal() and not Path(source).exists()):
-        return live(partial(camera_pictures, int(source)), f"camera {source}")
+    if _is_camera(source):
+        return live(partial(camera_pictures, int(str(source))), f"camera {source}")
+    url = _checked_url(str(source))
+    return live(partial(stream_pictures, url), safe_name(url))
+
+
+def open_reader(
+    source: str | int | PathLike[str], fps: float, *, patient: bool = False
+) -> VideoReader | FolderReader | None:
+    """`None` for a live source, and if `patient` for an address that does not answer."""
+    if isinstance(source, int) or _is_camera(source):
+        return None
     if isinstance(source, str) and "://" in source:
         url = _checked_url(source)
         try:
             if url.startswith("http") and is_recording(url):
                 from lockon.media.http_reader import HttpReader  # urllib is slow to import
 
-                return RecordedSource(HttpReader(url, fps), span)
+                return HttpReader(url, fps)
         except SourceError as error:
             if not patient:
                 raise SourceError(f"cannot open {safe_name(url)}: {error}") from None
-        return live(partial(stream_pictures, url), safe_name(url))
+        return None
     path = Path(source)
     try:
-        return RecordedSource(FolderReader(path, fps) if path.is_dir() else VideoReader(path, fps), span)
+        return FolderReader(path, fps) if path.is_dir() else VideoReader(path, fps)
     except OSError as error:
         reason = error.strerror
     mistyped_url = ":" in str(path)[2:] and any(mark in str(path) for mark in "@=")  # past a drive letter
     raise SourceError(f"cannot read {safe_name(str(path)) if mistyped_url else path}: {reason}")
+
+
+def _is_camera(source: str | int | PathLike[str]) -> bool:
+    return isinstance(source, int) or (isinstance(source, str) and source.isdecimal() and not Path(source).exists())
 
 
 def _checked_url(text: str) -> str:
@@ -139,19 +161,27 @@ def _checked_url(text: str) -> str:
     return f"{scheme.lower()}://{rest}"
 
 
-def _at_least_one(frames: Iterator[Frame], path: Path, span: Span) -> Generator[Frame]:
+def nothing_in(name: str, span: Span) -> LockonError:
+    if span.start and span.end is not None:
+        return UsageError(f"{name} has no frame from {described(span.start)} to {described(span.end)}")
+    if span.start:
+        return UsageError(f"{name} ends before {described(span.start)}")
+    return SourceError(f"cannot decode {name}: it has no readable frame")
+
+
+def _at_least_one(frames: Iterator[Frame], name: str, span: Span) -> Iterator[Frame]:
     first = next(frames, None)
     if first is None:
-        if span.start and span.end is not None:
-            raise UsageError(f"{path} has no frame from {described(span.start)} to {described(span.end)}")
-        if span.start:
-            raise UsageError(f"{path} ends before {described(span.start)}")
-        raise SourceError(f"cannot decode {path}: it has no readable frame")
+        raise nothing_in(name, span)
     yield first
     yield from frames
 
 
-def _read_ahead(frames: Iterator[Frame]) -> Generator[Frame]:
+def read_ahead(frames: Iterator[Item]) -> Generator[Item]:
+    """The same, made a few ahead on another thread if one is allowed."""
+    if thread_count() == 1:
+        yield from frames
+        return
     with ThreadPoolExecutor(1, thread_name_prefix="lockon-decode") as decoder:
         pending = deque(decoder.submit(next, frames, None) for _ in range(_FRAMES_AHEAD))
         while (frame := pending.popleft().result()) is not None:

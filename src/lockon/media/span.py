@@ -1,12 +1,13 @@
 """The part of a source between a start and an end, each a frame number or a time."""
 
-import math
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from numbers import Integral
 from typing import TypeAlias, TypeVar
 
+from lockon.arrays import Array
 from lockon.errors import UsageError
 
 Position: TypeAlias = int | timedelta
@@ -47,10 +48,14 @@ class Span:
             if index + 1 == self.end:  # without asking for an item that is not wanted
                 return
 
-    def expected_count(self, total: int | None, fps: float) -> int | None:
-        """How many of `total` frames lie in the span, if their rate is steady."""
-        last = total if self.end is None else _steady_index(self.end, fps)
-        return None if last is None else max(min(last, total or last) - _steady_index(self.start, fps), 0)
+    def among(self, times: Array) -> range:
+        """The numbers of the frames in the span, given the time of every frame."""
+        numbers = range(len(times))
+        first, stop = (
+            bisect_left(numbers, True, key=lambda index: reached(index, float(times[index])))  # noqa: B023
+            for reached in (self.has_begun, self.has_ended)
+        )
+        return numbers[first:stop]
 
 
 def described(position: Position) -> str:
@@ -69,7 +74,3 @@ def _reached(position: Position, index: int, time: float) -> bool:
     if isinstance(position, timedelta):
         return round(time, _TIME_DIGITS) >= round(position.total_seconds(), _TIME_DIGITS)
     return index >= position
-
-
-def _steady_index(position: Position, fps: float) -> int:
-    return math.ceil(round(position.total_seconds() * fps, 1)) if isinstance(position, timedelta) else position

@@ -1,144 +1,192 @@
-"""A video file decoded with PyAV."""
+"""A video file's frames: read through, or from any one on."""
 
 import logging
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from enum import Enum
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice, takewhile
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple
 
 import av
 import numpy as np
-from av.container import InputContainer
-from av.stream import Disposition
+from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 
+from lockon.arrays import Array
 from lockon.errors import SourceError
 from lockon.frame import Frame
+from lockon.media.packet_index import PacketIndex, decoded, scanned
 from lockon.media.planar_frame import PlanarFrame, is_planar
 from lockon.media.span import Span
+from lockon.media.video_file import Timing, VideoFile, VideoPacket, aspect_of
+from lockon.progress import Progress
+from lockon.threads import thread_count
+
+_REFRESHES = 2  # keys to go back where a key is no whole picture, and only begins a gradual refresh
 
 _log = logging.getLogger(__name__)
 
-MAX_PIXELS = 1 << 27  # in a frame; 16K video (15360x8640) fits
-_TEXT_FORMAT = "tty"  # FFmpeg would play any text file as terminal art
-_MAX_DISORDER = 1.0  # seconds by which damage can reorder frames; a longer step back is a restarted clock
-_END_TOLERANCE = 0.5  # seconds by which an intact file's stated length may exceed its last frame
+
+class Purpose(Enum):
+    TRACK = "every frame, the same for any number of threads"
+    SHOW = "every frame, as fast as the cores allow"
+    SKIM = "roughly, and only the frames that others are predicted from"
+
+
+class Picture(NamedTuple):
+    """A frame as it is stored."""
+
+    number: int
+    time: float
+    stored: av.VideoFrame
 
 
 class VideoReader:
-    """Frames come upright, at the first frame's size, and timed from it."""
+    """Frames come upright, at the first frame's size, and timed from it. Each pass opens the file for itself."""
 
-    def __init__(self, path: Path, fps: float) -> None:
-        self.path = path
-        try:
-            # Absolute, or a colon in the name is taken for a protocol.
-            self._container = av.open(str(path.absolute()))
-        except (FileNotFoundError, PermissionError):
-            raise
-        except av.FFmpegError as error:
-            raise SourceError(f"cannot decode {path}: it is damaged or not a video ({error.strerror})") from None
-        stream = _moving_stream(self._container)
-        if stream is None or stream.codec_context is None or self._container.format.name == _TEXT_FORMAT:
-            self.close()
-            raise SourceError(f"cannot decode {path}: it has no video in a known format")
-        width, height = stream.codec_context.width, stream.codec_context.height
-        if width * height > MAX_PIXELS:
-            self.close()
-            limit = f"the limit is {MAX_PIXELS // 10**6} megapixels"
-            raise SourceError(f"cannot decode {path}: its frames are {width}x{height}, and {limit}")
-        stream.codec_context.options["max_pixels"] = str(MAX_PIXELS)  # for a size that changes later
-        stream.codec_context.thread_count = 1  # how damage is concealed depends on the decoder's thread count
-        self._stream = stream
-        self._damaged = False
-        self._turns = 0
-        self.fps = float(stream.guessed_rate or stream.average_rate or fps)
-        self.frame_count = stream.frames or round(self._stated_duration() * self.fps) or None
-        self._stored_aspect = aspect_of(stream.sample_aspect_ratio)
+    def __init__(self, path: Path, fps: float, name: str | None = None) -> None:
+        self.path, self.name = path, name or str(path)
+        file = VideoFile(path, self.name)
+        self._unread = [file]  # a pipe cannot be opened twice
+        self.fps = float(file.stream.guessed_rate or file.stream.average_rate or fps)
+        self._stored_aspect = aspect_of(file.stream.sample_aspect_ratio)
+        self.first: av.VideoFrame | None = None
+        """The first picture, once any has been read."""
+        self._indices: dict[Span, PacketIndex] = {}
+        self._indexing = threading.Lock()
+
+    @property
+    def turns(self) -> int:
+        """Quarter turns anticlockwise that set a picture upright."""
+        return 0 if self.first is None else round(self.first.rotation / 90)
 
     @property
     def pixel_aspect(self) -> Fraction:
         """Of the upright frames. Rotation is known only once a frame has been read."""
-        return 1 / self._stored_aspect if self._turns % 2 else self._stored_aspect
+        return 1 / self._stored_aspect if self.turns % 2 else self._stored_aspect
+
+    def count(self, span: Span) -> int | None:
+        """How many frames lie in `span`. A pipe does not tell."""
+        return len(span.among(self._index(span).times)) if self.path.is_file() else None
 
     def frames(self, span: Span) -> Iterator[Frame]:
-        """Frames before the span are decoded too, since seeking cannot count frames when the rate varies."""
-        timed = self._timed()
-        if (opening := next(timed, None)) is None:
-            return
-        first, converter = opening[0], VideoReformatter()
-        self._turns = round(first.rotation / 90)
-        for index, picture, time in span.select(chain([opening], timed)):
-            if (
-                not self._turns
-                and is_planar(picture)
-                and (picture.width, picture.height) == (first.width, first.height)
-            ):
-                yield PlanarFrame(picture, index=index, time=time)
-                continue
-            rgb = converter.reformat(picture, first.width, first.height, "rgb24", threads=1).to_ndarray()
-            yield Frame(np.rot90(rgb, self._turns), index=index, time=time)
+        if span.start and self.path.is_file() and (index := self._index(span)).exact:
+            wanted = span.among(index.times)
+            yield from self._upright(self._sought(index, wanted, Purpose.TRACK, bool))
+            if index.fault and wanted.stop == len(index.times) and span.end != wanted.stop:
+                _log.warning("%s", index.fault)
+        else:
+            yield from self._upright(Picture(n, time, each) for n, each, time in span.select(self._through()))
+
+    def survey(self, progress: Progress) -> tuple[Array, str | None]:
+        """The time of every frame, and what is wrong with the file. `between` needs this first."""
+        if not (index := self._index(Span())).exact:
+            about = len(index.times)
+            with self.open() as file:
+                index = decoded(file, self.fps, lambda done: progress("indexing", done, max(about, done)))
+            self._indices[Span()] = index
+        return index.times, index.fault
+
+    def entry(self, frame: int) -> int:
+        """The last frame, at or before this one, from which decoding can begin."""
+        index = self._index(Span())
+        return int(index.key_frames[keys - 1]) if (keys := index.keys_before(frame)) else 0
+
+    def between(self, wanted: range, purpose: Purpose, cancelled: Callable[[], bool]) -> Generator[Frame]:
+        yield from self._upright(self.pictures(wanted, purpose, cancelled))
+
+    def pictures(self, wanted: range, purpose: Purpose, cancelled: Callable[[], bool] = bool) -> Iterator[Picture]:
+        return self._sought(self._index(Span()), wanted, purpose, cancelled)
+
+    def open(self) -> VideoFile:
+        try:
+            return self._unread.pop()
+        except IndexError:
+            try:
+                return VideoFile(self.path, self.name)
+            except OSError as error:
+                raise SourceError(f"cannot read {self.name}: {error.strerror}") from None
 
     def close(self) -> None:
-        self._container.close()
+        while self._unread:
+            self._unread.pop().close()
 
-    def _timed(self) -> Iterator[tuple[av.VideoFrame, float]]:
-        """Each picture with its time, which never falls, and gains a period if timestamps are absent or restart."""
-        period, origin, count = 1 / self.fps, None, 0
-        time = -period
-        for picture in self._decoded():
-            if picture is None or picture.is_corrupt:
-                self._report_damage(count, time + period)
+    def _index(self, span: Span) -> PacketIndex:
+        with self._indexing:
+            if span not in self._indices:
+                with self.open() as file:
+                    self._indices[span], self.first = scanned(file, self.fps, span)
+            return self._indices[span]
+
+    def _upright(self, pictures: Iterable[Picture]) -> Iterator[Frame]:
+        converter = VideoReformatter()
+        for index, time, picture in pictures:
+            assert self.first is not None
+            size = self.first.width, self.first.height
+            if not self.turns and is_planar(picture) and (picture.width, picture.height) == size:
+                yield PlanarFrame(picture, index=index, time=time)
             else:
-                self._damaged = False
-            if picture is None:
-                continue
-            if picture.time is None:
-                time += period
-            else:
-                if origin is None or picture.time - origin < time - _MAX_DISORDER:
-                    origin = picture.time - (time + period)
-                time = max(picture.time - origin, time)
-            count += 1
-            yield picture, time
-        if count and time + period < self._stated_duration() - max(_END_TOLERANCE, period):
-            _log.warning(
-                "%s ends early, at frame %d (%.1f s of %.1f s)", self.path, count, time, self._stated_duration()
-            )
+                rgb = converter.reformat(picture, *size, "rgb24", threads=1).to_ndarray()
+                yield Frame(np.rot90(rgb, self.turns), index=index, time=time)
 
-    def _decoded(self) -> Iterator[av.VideoFrame | None]:
-        """Every picture that can be recovered, and `None` for each failure."""
-        for packet in self._packets():
-            try:
-                yield from self._stream.decode(packet)
-            except av.FFmpegError:
-                yield None
+    def _through(self) -> Iterator[tuple[av.VideoFrame, float]]:
+        timing, damaged = Timing(self.fps), False
+        with self.open() as file:
+            for each in file.decode(enumerate(file.packets())):
+                was_damaged, damaged = damaged, each is None or each.picture.is_corrupt
+                if damaged and not was_damaged:
+                    _log.warning("%s is damaged near frame %d (%.1f s)", self.name, timing.count, timing.end)
+                if each is not None:
+                    self.first = each.picture if self.first is None else self.first
+                    yield each.picture, timing.next(each.picture.time)
+            if fault := file.shortfall(timing):
+                _log.warning("%s", fault)
 
-    def _packets(self) -> "Iterator[av.Packet[av.VideoStream] | None]":
+    def _sought(
+        self, index: PacketIndex, wanted: range, purpose: Purpose, cancelled: Callable[[], bool]
+    ) -> Iterator[Picture]:
+        if not wanted:
+            return
+        nearest = max(index.keys_before(wanted.start) - 1, 0)
+        for key in range(nearest, -1, -1):
+            pictures = self._from_key(index, key, wanted, purpose, cancelled)
+            first = list(islice(pictures, 1))
+            whole = not key or key <= nearest - _REFRESHES or (first and first[0].stored.pict_type == PictureType.I)
+            if whole or cancelled():
+                break
+            pictures.close()
+        yield from (picture for picture in chain(first, pictures) if picture.number >= wanted.start)
+
+    def _from_key(
+        self, index: PacketIndex, key: int, wanted: range, purpose: Purpose, cancelled: Callable[[], bool]
+    ) -> Generator[Picture]:
+        """The pictures from a key on. Of those before `wanted`, only the ones that it depends on."""
+        file = self.open()
         try:
-            yield from self._container.demux(self._stream)
-        except av.FFmpegError as error:
-            _log.warning("%s cannot be read to its end: %s", self.path, error.strerror)
-            yield None  # releases the pictures that the decoder still holds
+            packets = index.packets_from(file, key) if key else enumerate(file.packets())
+            if packets is None:
+                file.close()
+                file = self.open()
+                packets = islice(enumerate(file.packets()), index.keys[key].place, None)
+            if purpose is Purpose.SHOW:
+                file.codec.thread_count, file.codec.thread_type = thread_count(), "AUTO"
+            elif purpose is Purpose.SKIM:
+                file.codec.options["skip_loop_filter"] = "all"
 
-    def _report_damage(self, index: int, time: float) -> None:
-        if not self._damaged:
-            _log.warning("%s is damaged near frame %d (%.1f s)", self.path, index, time)
-        self._damaged = True
+            def needed() -> Iterator[tuple[int, VideoPacket]]:
+                for place, packet in takewhile(lambda each: each[0] < len(index.numbers) and not cancelled(), packets):
+                    passing = purpose is Purpose.SKIM or index.numbers[place] < wanted.start
+                    file.codec.skip_frame = "NONREF" if passing else "DEFAULT"
+                    yield place, packet
 
-    def _stated_duration(self) -> float:
-        if self._stream.duration and self._stream.time_base:
-            return float(self._stream.duration * self._stream.time_base)
-        # The container's length is the video's own only when nothing else is in it.
-        return (self._container.duration or 0) / av.time_base if len(self._container.streams) == 1 else 0.0
-
-
-def aspect_of(stated: av.AVRational) -> Fraction:
-    """Pixels are square unless a stream says otherwise."""
-    return Fraction(stated.num, stated.den) if stated else Fraction(1)
-
-
-def _moving_stream(container: InputContainer) -> av.VideoStream | None:
-    """FFmpeg's choice of video, unless that is cover art."""
-    streams = [cast("av.VideoStream | None", container.streams.best("video")), *container.streams.video]
-    return next((one for one in streams if one is not None and not one.disposition & Disposition.attached_pic), None)
+            for picture, place in filter(None, file.decode(needed())):
+                number = int(index.numbers[place])
+                if cancelled() or number >= wanted.stop:
+                    return
+                yield Picture(number, float(index.times[number]), picture)
+                if number + 1 == wanted.stop:
+                    return
+        finally:
+            file.close()

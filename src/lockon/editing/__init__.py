@@ -1,0 +1,1 @@
+"""Work on recorded video: tracking both ways from marks, correcting them, reframing and export."""

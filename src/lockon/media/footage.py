@@ -1,0 +1,133 @@
+"""A recorded source whose frames can be read in any order, and by several threads."""
+
+import logging
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from fractions import Fraction
+from os import PathLike
+from pathlib import Path
+from typing import Self, TypeAlias, cast
+
+import numpy as np
+
+from lockon.arrays import Array
+from lockon.clock import DEFAULT_FPS, Clock
+from lockon.errors import SourceError, UsageError
+from lockon.frame import Frame, FrameLike, as_frame
+from lockon.media.folder_reader import FolderReader
+from lockon.media.source import nothing_in, open_reader, read_ahead
+from lockon.media.span import Span
+from lockon.media.video_reader import Purpose, VideoReader
+from lockon.progress import Progress, silent
+
+FootageLike: TypeAlias = str | PathLike[str] | Sequence[FrameLike]
+
+_HELD_PIXELS = 100_000_000  # of frames that wait to be given backwards: 150 MB of video, or 300 MB of RGB
+_HELD_FRAMES = 128
+
+_log = logging.getLogger(__name__)
+
+
+class Footage:
+    def __init__(self, source: FootageLike, fps: float = DEFAULT_FPS, progress: Progress = silent) -> None:
+        Clock(fps)  # refuses a bad rate
+        self.reader = _reader_of(source, fps)
+        self.name, self.fps = self.reader.name, self.reader.fps
+        try:
+            self.times, self.fault = self.reader.survey(progress)
+            with closing(self.reader.between(range(len(self)), Purpose.TRACK, bool)) as frames:
+                first = next(frames, None)
+            if first is None:
+                raise nothing_in(self.name, Span())
+        except BaseException:
+            self.close()
+            raise
+        self.width, self.height = first.width, first.height
+        self.pixel_aspect = self.reader.pixel_aspect
+        if self.fault:
+            _log.warning("%s", self.fault)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def within(self, span: Span) -> range:
+        if not (wanted := span.among(self.times)):
+            raise nothing_in(self.name, span)
+        return wanted
+
+    def frames(
+        self, wanted: range, purpose: Purpose = Purpose.TRACK, cancelled: Callable[[], bool] = bool
+    ) -> Generator[Frame]:
+        """`wanted` may run backwards. A frame that cannot be read is left out. They end once `cancelled` says so."""
+        if wanted.step < 0:
+            return self._backwards(wanted[::-1], purpose, cancelled)
+        return read_ahead(self.reader.between(wanted, purpose, cancelled))
+
+    def frame(self, number: int) -> Frame:
+        for frame in self.reader.between(range(number, min(number + 1, len(self))), Purpose.TRACK, bool):
+            return frame
+        raise SourceError(f"{self.name} has no readable frame {number}")
+
+    @property
+    def block(self) -> int:
+        """How many frames may be held at once."""
+        return int(np.clip(_HELD_PIXELS // (self.width * self.height), 1, _HELD_FRAMES))
+
+    def close(self) -> None:
+        self.reader.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _backwards(self, wanted: range, purpose: Purpose, cancelled: Callable[[], bool]) -> Generator[Frame]:
+        """Video decodes forwards only, so it is read a block at a time. Where it can, a block begins at a key."""
+        stop = wanted.stop
+        while stop > wanted.start and not cancelled():
+            start = max(stop - self.block, wanted.start)
+            if start > wanted.start:
+                start = next((each for each in range(start, stop) if self.reader.entry(each) == each), start)
+            block = list(self.reader.between(range(start, stop), purpose, cancelled))
+            while block and not cancelled():
+                yield block.pop()
+            stop = start
+
+
+class _ListReader:
+    """A caller's frames, numbered by their places."""
+
+    name, pixel_aspect = "the list of frames", Fraction(1)
+
+    def __init__(self, frames: Sequence[FrameLike], fps: float) -> None:
+        self._frames, self.fps = frames, fps
+
+    def survey(self, progress: Progress) -> tuple[Array, None]:
+        return np.array([self._time(number) for number in range(len(self._frames))]), None
+
+    def entry(self, frame: int) -> int:
+        return frame
+
+    def between(self, wanted: range, purpose: Purpose, cancelled: Callable[[], bool]) -> Generator[Frame]:
+        for number in wanted:
+            yield Frame(as_frame(self._frames[number]).rgb, index=number, time=self._time(number))
+
+    def close(self) -> None:
+        """The frames are the caller's."""
+
+    def _time(self, number: int) -> float:
+        frame = self._frames[number]
+        return frame.time if isinstance(frame, Frame) and frame.time is not None else number / self.fps
+
+
+def _reader_of(source: FootageLike, fps: float) -> VideoReader | FolderReader | _ListReader:
+    if isinstance(source, str | int | PathLike):
+        if isinstance(source, str | PathLike) and (Path(source).is_fifo() or Path(source).is_char_device()):
+            raise UsageError(f"this reads {source} more than once, so it needs a file and not a pipe or a device")
+        if (reader := open_reader(source, fps)) is None:
+            raise UsageError("this reads the video more than once, so it needs a file or a folder, not a live source")
+        return reader
+    if not isinstance(source, Sequence | np.ndarray):
+        raise UsageError(f"this reads the frames more than once, so it needs a list, not {type(source).__name__}")
+    return _ListReader(cast("Sequence[FrameLike]", source), fps)
