@@ -1,19 +1,21 @@
 """Whole clips in one call: a source of frames in, a result for each frame out."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from lockon.box import BoxLike, checked_box
 from lockon.clock import DEFAULT_FPS
+from lockon.editing.both_ways import BothWays
 from lockon.errors import UsageError
 from lockon.frame import Frame, FrameLike
-from lockon.media.marks import MarksLike, read_marks
+from lockon.media.footage import Footage, FootageLike
+from lockon.media.marks import MarksLike, marks_within, read_marks, report_unread
 from lockon.media.source import open_source, read_image
 from lockon.media.span import Position, Span
+from lockon.progress import Progress, silent
 from lockon.result import Result
 from lockon.session import Session
 from lockon.trackers import DEFAULT_TRACKER
@@ -22,8 +24,6 @@ from lockon.tracks.target import Target
 
 SourceLike: TypeAlias = str | int | PathLike[str] | Iterable[FrameLike]
 Step: TypeAlias = Callable[[Frame], Result]
-
-_log = logging.getLogger(__name__)
 
 
 def track(
@@ -37,6 +37,8 @@ def track(
     start: Position = 0,
     end: Position | None = None,
     fps: float = DEFAULT_FPS,
+    both_ways: bool = False,
+    progress: Progress = silent,
 ) -> Iterator[Result]:
     """Track `box` from frame `start`, or with no box lock on to whoever the camera follows.
 
@@ -46,8 +48,14 @@ def track(
     `target` is a saved target, or its file, to look for in place of a box.
     `boxes` are several targets, with ids from 1. `marks` is a marks file, or rows of frame, id and box or `None`. With
     either, each frame gives one result for each target that has begun.
+    `both_ways` also tracks backwards, in a file, a folder or a list of frames. Its results come in bursts, so it tells
+    `progress` how far it is.
     """
     run = Run(box=box, boxes=boxes, marks=marks, tracker=tracker, target=target, fps=fps)
+    if both_ways:
+        span = Span(start, end)
+        footage = Footage(cast("FootageLike", source), fps, progress)
+        return _closing(footage, run.both_ways(footage, span, progress))
     return (result for _, results in run.over(_frames(source, start, end, fps)) for result in results)
 
 
@@ -95,10 +103,17 @@ class Run:
         given = {"a box": box, "boxes": boxes if len(boxes) else None, "marks": marks, "a saved target": target}
         if len(names := [name for name, value in given.items() if value is not None]) > 1:
             raise UsageError(f"give {names[0]} or {names[1]}, not both")
-        self.session = tracking_session(box=box, tracker=tracker, target=target, fps=fps)
+        self._box, self._tracker = None if box is None else checked_box(box), tracker
+        self._session = tracking_session(box=self._box, tracker=tracker, target=target, fps=fps)
+        self._learner: Session | BothWays = self._session
         self._boxes = {id: checked_box(each) for id, each in enumerate(boxes, 1)}
         self._marks = None if marks is None else read_marks(marks)
         self.ids = {*self._boxes, *(id for each in (self._marks or {}).values() for id in each)}
+
+    @property
+    def target(self) -> Target | None:
+        """What has been learned so far."""
+        return self._learner.target
 
     def over(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, tuple[Result, ...]]]:
         """Each frame with its results. Before the first mark there are none."""
@@ -106,12 +121,20 @@ class Run:
         for place, frame in enumerate(frames):
             marks = waiting.pop(place if frame.index is None else frame.index, {} if place else self._boxes)
             if begun := begun or bool(marks):
-                self.session.update(frame, marks=marks)
-            yield frame, self.session.results
-        if waiting and not begun:
-            raise UsageError(f"no mark is on a frame that was read: the first is on frame {min(waiting)}")
-        if waiting:
-            _log.warning("marks on frames that were not read were left out, the first on frame %d", min(waiting))
+                self._session.update(frame, marks=marks)
+            yield frame, self._session.results
+        report_unread(waiting, any_read=begun)
+
+    def both_ways(self, footage: Footage, span: Span, progress: Progress) -> Iterator[tuple[Result, ...]]:
+        """Each frame's results. Boxes apply to the span's first frame, and are tracked back from it to frame 0."""
+        frames, marks, size = footage.within(span), self._marks, (footage.width, footage.height)
+        if self._box or self._boxes:
+            marks = {frames.start: {0: checked_box(self._box, *size)} if self._box else dict(self._boxes)}
+            frames = range(frames.stop)
+        self._learner = run = BothWays(footage, frames, self._tracker, progress)
+        if marks is None:
+            return run.from_search(self._session)
+        return (run.from_mark_without_id if self._box else run.from_marks)(marks_within(marks, frames, *size))
 
 
 def localizing_step(
@@ -126,6 +149,12 @@ def localizing_step(
 
     empty_scene = read_image(background) if isinstance(background, str | PathLike) else background
     return Localizer(patches=patches, background=empty_scene, published=published, fps=fps).update
+
+
+def _closing(footage: Footage, outcomes: Iterable[tuple[Result, ...]]) -> Iterator[Result]:
+    with footage:
+        for results in outcomes:
+            yield from results
 
 
 def _run(step: Step, frames: Iterable[Frame]) -> Iterator[Result]:

@@ -27,7 +27,7 @@ def demo(
     step = tracking_session(box=None, tracker=tracker, fps=scene.fps).update
     set_threads(threads)
     tally, annotator = Tally(), Annotator()
-    with open_video(video, scene.fps) as film, progress(scene.frames(), len(scene)) as frames:
+    with open_video(video, scene.fps) as film, progress(scene.frames(), lambda: len(scene)) as frames:
         for frame in frames:
             result = step(frame)
             film.write(annotator.draw(frame, result), result.time)

@@ -50,7 +50,7 @@ def localize(
         stoppable(clip) as incoming,
         open_rows(table, TARGETS) as rows,
         open_figures(folder) as figures,
-        progress(incoming, clip.frame_count) as frames,
+        progress(incoming, lambda: clip.frame_count) as frames,
     ):
         for frame in frames:
             result = step(frame)

@@ -4,9 +4,11 @@ import logging
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
+
+from lockon.progress import Progress, counted, silent
 
 if TYPE_CHECKING:
     from lockon.result import Result
@@ -34,17 +36,35 @@ def show_log() -> None:
 
 
 @contextmanager
-def progress(frames: Iterable[Item], total: int | None, *, wanted: bool = True) -> Iterator[Iterable[Item]]:
-    """`frames`, counted by a bar if standard error is a terminal."""
+def progress_bar(*, wanted: bool = True) -> Iterator[Progress]:
+    """Draws a bar if standard error is a terminal."""
     if not (wanted and sys.stderr.isatty()):
-        yield frames
+        yield silent
         return
+    from rich import progress as bars
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    columns = BarColumn(), MofNCompleteColumn(), "frames", TimeRemainingColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        yield bar.track(frames, total)
+    columns = "{task.description}", bars.BarColumn(), bars.MofNCompleteColumn(), "frames", bars.TimeRemainingColumn()
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        tasks: dict[str, bars.TaskID] = {}
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                for task in tasks.values():
+                    bar.update(task, visible=False)
+                tasks[stage] = bar.add_task(stage, total=total or None)
+            bar.update(tasks[stage], completed=done, total=total or None)
+
+        yield show
+
+
+@contextmanager
+def progress(
+    frames: Iterable[Item], total: Callable[[], int | None], *, wanted: bool = True
+) -> Iterator[Iterable[Item]]:
+    """`frames`, counted by a bar. `total` is asked only if that is drawn, since it may have to read a whole file."""
+    with progress_bar(wanted=wanted) as show:
+        yield frames if show is silent else counted(frames, show, "", total() or 0)
 
 
 class Tally:
@@ -76,7 +96,7 @@ class Tally:
             if self._nearest is None or _promise(result) > _promise(self._nearest) + _CLEARLY_BETTER:
                 self._nearest = result
 
-    def tracking_summary(self, *, repeatable: bool = False) -> str:
+    def tracking_summary(self, *, repeatable: bool = False, both_ways: bool = False) -> str:
         """With no lock it says why, and if the source can be run again, how to start from each of the best guesses."""
         if self._lock is None:
             if self._states["lost"] or self._nearest is None:
@@ -88,7 +108,7 @@ class Tally:
                 lines += [f"  --start {self._nearest.frame} --box {box}" for box in boxes]
             return "\n".join(lines)
         counts = f"tracking in {self._states['tracking']}, lost in {self._states['lost']}"
-        start = f"locked at frame {self._lock.frame} ({self._lock.time:.1f} s)"
+        start = f"{'first seen' if both_ways else 'locked'} at frame {self._lock.frame} ({self._lock.time:.1f} s)"
         outcome = f"{_counted(len(self._ids), 'target')}, {counts} rows" if self._ids else f"{start}, {counts}"
         return "\n".join([f"{self._pace()}: {outcome}", *self._doubts.lines()])
 

@@ -77,7 +77,7 @@ def detect(
         check_writable(drawing)
     set_threads(threads)
     rows = csv.writer(sys.stdout, lineterminator="\n")
-    with progress(paths, len(paths), wanted=not sys.stdout.isatty()) as queue:
+    with progress(paths, lambda: len(paths), wanted=not sys.stdout.isatty()) as queue:
         for place, path in enumerate(queue):
             picture = read_image(path)
             found = learned.detect(picture, top=top, min_height=min_height, max_height=max_height)

@@ -1,8 +1,8 @@
 """A recorded source whose frames can be read in any order, and by several threads."""
 
 import logging
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from lockon.media.source import nothing_in, open_reader, read_ahead
 from lockon.media.span import Span
 from lockon.media.video_reader import Purpose, VideoReader
 from lockon.progress import Progress, silent
+from lockon.result import Result
 
 FootageLike: TypeAlias = str | PathLike[str] | Sequence[FrameLike]
 
@@ -93,6 +94,20 @@ class Footage:
             while block and not cancelled():
                 yield block.pop()
             stop = start
+
+
+def with_frames(footage: Footage, outcomes: Iterable[tuple[Result, ...]]) -> Iterator[tuple[Frame, tuple[Result, ...]]]:
+    """Each frame's results, in order and none empty, with that frame."""
+    with ExitStack() as stack:
+        frames, frame = None, None
+        for results in outcomes:
+            number = results[0].frame
+            if frames is None:
+                frames = stack.enter_context(closing(footage.frames(range(number, len(footage)), Purpose.SHOW)))
+            while (frame is None or (frame.index or 0) < number) and (frame := next(frames, None)):
+                pass
+            if frame and frame.index == number:
+                yield frame, results
 
 
 class _ListReader:

@@ -52,7 +52,7 @@ class Span:
         """The numbers of the frames in the span, given the time of every frame."""
         numbers = range(len(times))
         first, stop = (
-            bisect_left(numbers, True, key=lambda index: reached(index, float(times[index])))  # noqa: B023
+            bisect_left(numbers, True, key=lambda index: reached(index, float(times[index])))
             for reached in (self.has_begun, self.has_ended)
         )
         return numbers[first:stop]

@@ -21,7 +21,7 @@ from lockon.tracks.settings import TrackingSettings
 from lockon.tracks.track import Selection, Track
 from lockon.weights import fitted_weights
 
-_ONE_PLACE = 0.55  # overlap from which two boxes are on one person
+ONE_PLACE = 0.55  # overlap from which two boxes are on one person
 _APART = 0.2  # share of the smaller box that a distractor may have in common with its target
 _CLOSE_LOOKS = 2  # at other tracks, for each target in a look
 _WORTH_A_LOOK = -3.0  # log-odds
@@ -126,7 +126,7 @@ class Following:
         for track, claims in self.claims.items():
             if track.origin:
                 track.origin.note_look(frame, claims[0].match.box if track.box else None, sightings)
-        sightings = [each for each in sightings if not taken or iou(each.box, taken).max() < _ONE_PLACE]
+        sightings = [each for each in sightings if not taken or iou(each.box, taken).max() < ONE_PLACE]
         self.others.forget_stale()
         self.others.update(sightings, fitted_weights(objects=wanting[0].network is not None).association, frame.bounds)
         for track in self.selected.values():
@@ -137,7 +137,7 @@ class Following:
 
     def _shortlist(self, frame: Frame, track: SelectedTrack, count: int, holding: float) -> list[tuple[Track, float]]:
         """The likeliest tracks, but for where the tracker has just looked, each with its lead over the rest."""
-        tried, same = [claim.match.box for claim in self.claims[track]], ELSEWHERE if track.box else _ONE_PLACE
+        tried, same = [claim.match.box for claim in self.claims[track]], ELSEWHERE if track.box else ONE_PLACE
         others = [each for each in self.others.all if not tried or iou(each.box, tried).max() < same]
         listed = track.judge.shortlist(frame, others, holding)
         self.listed[track] = [(other.box, cues) for other, cues, _ in listed]
@@ -158,9 +158,9 @@ def assigned(claims: dict[SelectedTrack, list[Claim]], taken: list[Box]) -> dict
     best: dict[tuple[int, int], Claim] = {}
     for row, claim in every:
         overlaps = iou(claim.match.box, places) if places else np.zeros(1)
-        if overlaps.max() < _ONE_PLACE:
+        if overlaps.max() < ONE_PLACE:
             places.append(claim.match.box)
-        best.setdefault((row, int(overlaps.argmax()) if overlaps.max() >= _ONE_PLACE else len(places) - 1), claim)
+        best.setdefault((row, int(overlaps.argmax()) if overlaps.max() >= ONE_PLACE else len(places) - 1), claim)
     gain = np.zeros((len(claims), len(places)))
     for (row, column), claim in best.items():
         gain[row, column] = claim.probability * (column >= len(taken))
