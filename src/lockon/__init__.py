@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lockon.adapters.opencv import OpenCVTracker as OpenCVTracker
     from lockon.box import Box as Box
+    from lockon.editing.editor import Editor as Editor
+    from lockon.editing.export import export as export
+    from lockon.editing.reframing import reframe as reframe
     from lockon.errors import LockonError as LockonError
     from lockon.features.covariance import log_covariance as log_covariance
     from lockon.media.drawing import draw as draw
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Box": "box",
     "Candidate": "result",
+    "Editor": "editing.editor",
     "LockonError": "errors",
     "OpenCVTracker": "adapters.opencv",
     "Result": "result",
@@ -35,8 +39,10 @@ _HOMES = {
     "Template": "models.active_basis.template",
     "create_tracker": "trackers",
     "draw": "media.drawing",
+    "export": "editing.export",
     "localize": "pipeline",
     "log_covariance": "features.covariance",
+    "reframe": "editing.reframing",
     "set_threads": "threads",
     "track": "pipeline",
 }

@@ -12,6 +12,7 @@ from lockon.trackers import TRACKER_NAMES
 SourceArgument = Annotated[
     str, typer.Argument(metavar="SOURCE", help="A video file, a folder of images, a stream URL or a camera index.")
 ]
+RecordingArgument = Annotated[str, typer.Argument(metavar="SOURCE", help="A video file or a folder of images.")]
 Start = Annotated[str, typer.Option(metavar="N|TIME", help="The first frame, counting from 0, or a time such as 1:05.")]
 End = Annotated[str | None, typer.Option(metavar="N|TIME", help="Stop before this frame or time.")]
 Fps = Annotated[float, typer.Option(metavar="RATE", help="Frames per second of a folder of images.")]

@@ -1,24 +1,21 @@
 """Tracking a recording forwards and backwards, so that every frame gets a row."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
 from lockon.editing.legs import BACKWARDS, FORWARDS, Leg, sweep
 from lockon.editing.plan import Legs, Plan
-from lockon.editing.subject import Hindsight
+from lockon.editing.subject import first_sighting
 from lockon.media.footage import Footage
 from lockon.media.marks import Marks
 from lockon.progress import Progress
-from lockon.result import Result, State
+from lockon.result import Result
 from lockon.session import Session
 from lockon.trackers.base import Tracker
 from lockon.tracks.target import Target
 
 _BATCH = 16  # frames whose rows are worked out together
-
-_log = logging.getLogger(__name__)
 
 
 class BothWays:
@@ -55,9 +52,13 @@ class BothWays:
 
     def from_search(self, session: Session) -> Iterator[tuple[Result, ...]]:
         """`session` is searching, or looking for a saved target."""
-        leg, hindsight = first_leg(self._footage, self._frames, session, self._tracker, self._progress)
-        if leg:
-            yield from self.from_mark_without_id({leg.frame: {0: leg.box}}, {(leg.frame, leg.box, FORWARDS): leg})
+        unaided = session.target is None
+        found, hindsight = first_sighting(self._footage, self._frames, session, self._progress)
+        if found:
+            legs = {(*found, step): Leg(*found, step, self._tracker, unaided=unaided) for step in (FORWARDS, BACKWARDS)}
+            if session.results[0].box:
+                legs[*found, FORWARDS].take_over(session)
+            yield from self.from_mark_without_id({found.frame: {0: found.box}}, legs)
         elif nearest := hindsight.nearest:
             for frame in self._frames:
                 time = float(self._footage.times[frame])
@@ -68,23 +69,3 @@ class BothWays:
     def _close(self, leg: Leg) -> None:
         if leg is not self._last:
             leg.session = None
-
-
-def first_leg(
-    footage: Footage, frames: range, session: Session, tracker: str | Tracker, progress: Progress
-) -> tuple[Leg | None, Hindsight]:
-    """Run `session` until it has a box, and give the leg that goes on from there."""
-    hindsight = Hindsight()
-    with closing(footage.frames(frames)) as pictures:
-        for frame in pictures:
-            result = session.update(frame)
-            if result.state == State.TRACKING and result.box:
-                leg = Leg(result.frame, result.box, FORWARDS, tracker)
-                leg.take_over(session)
-                return leg, hindsight
-            hindsight.add(result)
-            progress("searching", result.frame - frames.start + 1, len(frames))
-    if not (favourite := hindsight.favourite()):
-        return None, hindsight
-    _log.warning("no lock was certain, so this follows the subject that was likeliest throughout")
-    return Leg(*favourite, FORWARDS, tracker), hindsight

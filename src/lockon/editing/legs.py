@@ -8,11 +8,13 @@ import math
 from array import array
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box
+from lockon.editing.outlining import Outlining
 from lockon.errors import SourceError
 from lockon.frame import Frame
 from lockon.media.footage import Footage
@@ -27,9 +29,10 @@ UNTRACKED, LOST = (*NO_BOX, math.nan), (*NO_BOX, 0.0)
 
 
 class Leg:
-    """One thread may advance it while others read its rows."""
+    """One thread may advance it while others read its rows. It is `unaided` if its mark is a lock."""
 
-    def __init__(self, frame: int, box: Box, step: int, tracker: str | Tracker) -> None:
+    def __init__(self, frame: int, box: Box, step: int, tracker: str | Tracker, *, unaided: bool = False) -> None:
+        self._outlining = Outlining() if unaided else None
         self.frame, self.box, self.step, self._tracker = frame, box, step, tracker
         self.session: Session | None = None
         """While it can be resumed."""
@@ -69,7 +72,10 @@ class Leg:
             return
         self.session = self.session or Session(tracker=copy.deepcopy(self._tracker))
         marks = None if self.done else {0: self.box}
-        self._rows.extend(row_of(self.session.update(frame, self.step * (frame.time or 0.0), marks=marks)))
+        result = self.session.update(frame, self.step * (frame.time or 0.0), marks=marks)
+        if self._outlining and not marks:
+            result = replace(result, box=self._outlining.corrected(frame, result.box, result.time))
+        self._rows.extend(row_of(result))
 
 
 def row_of(result: Result) -> tuple[float, ...]:

@@ -70,6 +70,11 @@ class Footage:
         raise SourceError(f"{self.name} has no readable frame {number}")
 
     @property
+    def has_no_times(self) -> bool:
+        """Whether they follow from the rate that was given."""
+        return not isinstance(self.reader, VideoReader)
+
+    @property
     def block(self) -> int:
         """How many frames may be held at once."""
         return int(np.clip(_HELD_PIXELS // (self.width * self.height), 1, _HELD_FRAMES))

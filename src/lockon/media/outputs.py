@@ -29,6 +29,10 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
             raise UsageError(f"the outputs {first} and {second} are the same file")
 
 
+def paths_among(*inputs: object) -> list[Path]:
+    return [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
+
+
 def check_writable(*paths: Path) -> None:
     """Refuse now a file that could not be written later. Nothing is left on the disk."""
     for path in paths:

@@ -29,31 +29,35 @@ class PlanarFrame(Frame):
 
     @cached_property
     def rgb(self) -> Array:
-        return _converted(self._picture)
+        return converted(self._picture)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _plain_frame, (self.rgb, self.index, self.time)
 
     def _blocks(self, rows: slice, columns: slice) -> Array:
         whole = self._picture
-        luma, blue, red = _planes(whole)
+        luma, blue, red = planes_of(whole)
         chosen = pick_blocks(luma, rows, columns), blue[rows, columns], red[rows, columns]
         height, width = chosen[0].shape
         part = av.VideoFrame(width + -width % _ALIGNMENT, height, whole.format.name)
         part.colorspace, part.color_range = whole.colorspace, whole.color_range
-        for plane, values in zip(_planes(part), chosen, strict=True):
+        for plane, values in zip(planes_of(part), chosen, strict=True):
             plane[:, : values.shape[1]] = values
-        return _converted(part)[:, :width]
+        return converted(part)[:, :width]
 
 
-def _planes(picture: av.VideoFrame) -> list[Array]:
-    return [np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1) for plane in picture.planes]
+def planes_of(picture: av.VideoFrame) -> list[Array]:
+    """Views that can be written to."""
+    kind = np.uint8 if picture.format.components[0].bits <= 8 else np.uint16
+    return [
+        np.frombuffer(memoryview(plane), kind).reshape(plane.height, -1)[:, : plane.width] for plane in picture.planes
+    ]
 
 
-def _converted(picture: av.VideoFrame) -> Array:
+def converted(picture: av.VideoFrame, width: int | None = None, height: int | None = None) -> Array:
     if not hasattr(_converters, "converter"):
         _converters.converter = VideoReformatter()
-    rgb: Array = _converters.converter.reformat(picture, format="rgb24", threads=1).to_ndarray()
+    rgb: Array = _converters.converter.reformat(picture, width, height, "rgb24", threads=1).to_ndarray()
     return rgb
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +24,18 @@ _BOX_COLUMNS = {
 _QUOTED = 60  # characters of a bad line
 
 
-def read_table(path: Path, widths: Collection[int] | None = None, *, columns: Sequence[str] = ()) -> Array:
+def read_table(
+    path: Path,
+    widths: Collection[int] | None = None,
+    *,
+    columns: Sequence[str] = (),
+    optional: Collection[str] = (),
+    words: Mapping[str, float] | None = None,
+) -> Array:
     """(rows, columns) numbers, NaN for an empty cell. All rows have the same width, which is one of `widths`.
 
-    Named `columns` are taken from wherever a header puts them, and blank rows are then skipped.
+    Named `columns` are taken from wherever a header puts them, and blank rows are then skipped. Those that are
+    `optional` may be missing. `words` stand for numbers.
     """
     widths, places = (len(columns),) if columns else widths, None
     lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
@@ -42,15 +50,16 @@ def read_table(path: Path, widths: Collection[int] | None = None, *, columns: Se
         opening = number == 1 or (columns and not rows and not places)
         if opening and named and all(cell.strip('"#')[:1].isalpha() and _number(cell) is None for cell in named):
             _check_header(path, named)
-            places = _places(path, cells, columns)
+            places = _places(path, cells, columns, optional)
             continue
         if _BARE_COMMA.search(line) and _OTHER_SEPARATOR.search(line):  # or four numbers would be read as eight
             raise SourceError(f"{path}, line {number}: write decimals with a point, not as in {line[:_QUOTED]!r}")
         if places and len(cells) > max(places):
-            cells = [cells[place] for place in places]
+            cells = ["" if place < 0 else cells[place] for place in places]
         if not cells[-1] and len(cells) not in (widths or ()):
             cells.pop()  # a separator at the end of the line
-        row = [value for value in map(_number, cells) if value is not None]
+        values = (words[word] if words and (word := cell.strip('"')) in words else _number(cell) for cell in cells)
+        row = [value for value in values if value is not None]
         if len(row) < len(cells) or (widths and len(row) not in widths):
             count = " or ".join(map(str, widths)) + " " if widths else ""
             raise SourceError(f"{path}, line {number}: expected {count}numbers, not {line[:_QUOTED]!r}")
@@ -66,11 +75,12 @@ def _check_header(path: Path, names: list[str]) -> None:
         raise SourceError(f"{path}, line 1: the columns must be x, y, w, h in that order, not {', '.join(names)}")
 
 
-def _places(path: Path, header: list[str], columns: Sequence[str]) -> list[int]:
+def _places(path: Path, header: list[str], columns: Sequence[str], optional: Collection[str]) -> list[int]:
     names = [_BOX_COLUMNS.get(name, name) for name in (cell.strip('"#').lower() for cell in header)]
-    if missing := [name for name in columns if name not in names]:
-        raise SourceError(f"{path} has no column {missing[0]}: its header must name {', '.join(columns)}")
-    return [names.index(name) for name in columns]
+    needed = [name for name in columns if name not in optional]
+    if missing := [name for name in needed if name not in names]:
+        raise SourceError(f"{path} has no column {missing[0]}: its header must name {', '.join(needed)}")
+    return [names.index(name) if name in names else -1 for name in columns]
 
 
 def _number(cell: str) -> float | None:

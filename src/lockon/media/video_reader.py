@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from enum import Enum
 from fractions import Fraction
 from itertools import chain, islice, takewhile
@@ -12,13 +12,12 @@ from typing import NamedTuple
 import av
 import numpy as np
 from av.video.frame import PictureType
-from av.video.reformatter import VideoReformatter
 
 from lockon.arrays import Array
 from lockon.errors import SourceError
 from lockon.frame import Frame
 from lockon.media.packet_index import PacketIndex, decoded, scanned
-from lockon.media.planar_frame import PlanarFrame, is_planar
+from lockon.media.planar_frame import PlanarFrame, converted, is_planar
 from lockon.media.span import Span
 from lockon.media.video_file import Timing, VideoFile, VideoPacket, aspect_of
 from lockon.progress import Progress
@@ -32,7 +31,6 @@ _log = logging.getLogger(__name__)
 class Purpose(Enum):
     TRACK = "every frame, the same for any number of threads"
     SHOW = "every frame, as fast as the cores allow"
-    SKIM = "roughly, and only the frames that others are predicted from"
 
 
 class Picture(NamedTuple):
@@ -74,11 +72,11 @@ class VideoReader:
     def frames(self, span: Span) -> Iterator[Frame]:
         if span.start and self.path.is_file() and (index := self._index(span)).exact:
             wanted = span.among(index.times)
-            yield from self._upright(self._sought(index, wanted, Purpose.TRACK, bool))
+            yield from map(self.upright, self._sought(index, wanted, Purpose.TRACK, bool))
             if index.fault and wanted.stop == len(index.times) and span.end != wanted.stop:
                 _log.warning("%s", index.fault)
         else:
-            yield from self._upright(Picture(n, time, each) for n, each, time in span.select(self._through()))
+            yield from (self.upright(Picture(n, time, each)) for n, each, time in span.select(self._through()))
 
     def survey(self, progress: Progress) -> tuple[Array, str | None]:
         """The time of every frame, and what is wrong with the file. `between` needs this first."""
@@ -95,10 +93,17 @@ class VideoReader:
         return int(index.key_frames[keys - 1]) if (keys := index.keys_before(frame)) else 0
 
     def between(self, wanted: range, purpose: Purpose, cancelled: Callable[[], bool]) -> Generator[Frame]:
-        yield from self._upright(self.pictures(wanted, purpose, cancelled))
+        yield from map(self.upright, self.pictures(wanted, purpose, cancelled))
 
     def pictures(self, wanted: range, purpose: Purpose, cancelled: Callable[[], bool] = bool) -> Iterator[Picture]:
         return self._sought(self._index(Span()), wanted, purpose, cancelled)
+
+    def upright(self, picture: Picture) -> Frame:
+        assert self.first is not None
+        (index, time, stored), size = picture, (self.first.width, self.first.height)
+        if not self.turns and is_planar(stored) and (stored.width, stored.height) == size:
+            return PlanarFrame(stored, index=index, time=time)
+        return Frame(np.rot90(converted(stored, *size), self.turns), index=index, time=time)
 
     def open(self) -> VideoFile:
         try:
@@ -119,17 +124,6 @@ class VideoReader:
                 with self.open() as file:
                     self._indices[span], self.first = scanned(file, self.fps, span)
             return self._indices[span]
-
-    def _upright(self, pictures: Iterable[Picture]) -> Iterator[Frame]:
-        converter = VideoReformatter()
-        for index, time, picture in pictures:
-            assert self.first is not None
-            size = self.first.width, self.first.height
-            if not self.turns and is_planar(picture) and (picture.width, picture.height) == size:
-                yield PlanarFrame(picture, index=index, time=time)
-            else:
-                rgb = converter.reformat(picture, *size, "rgb24", threads=1).to_ndarray()
-                yield Frame(np.rot90(rgb, self.turns), index=index, time=time)
 
     def _through(self) -> Iterator[tuple[av.VideoFrame, float]]:
         timing, damaged = Timing(self.fps), False
@@ -172,13 +166,10 @@ class VideoReader:
                 packets = islice(enumerate(file.packets()), index.keys[key].place, None)
             if purpose is Purpose.SHOW:
                 file.codec.thread_count, file.codec.thread_type = thread_count(), "AUTO"
-            elif purpose is Purpose.SKIM:
-                file.codec.options["skip_loop_filter"] = "all"
 
             def needed() -> Iterator[tuple[int, VideoPacket]]:
                 for place, packet in takewhile(lambda each: each[0] < len(index.numbers) and not cancelled(), packets):
-                    passing = purpose is Purpose.SKIM or index.numbers[place] < wanted.start
-                    file.codec.skip_frame = "NONREF" if passing else "DEFAULT"
+                    file.codec.skip_frame = "NONREF" if index.numbers[place] < wanted.start else "DEFAULT"
                     yield place, packet
 
             for picture, place in filter(None, file.decode(needed())):

@@ -23,15 +23,19 @@ _OWN = 0.5  # probability from which a pixel is the subject's
 
 def refined(network: Network | None, frame: Frame, box: Box, sighting: Sighting) -> Box:
     """The outline on which several large close-ups agree. Where they see nothing, colour improves a doubtful one."""
-    if network:
-        found = [View.close_up(network, frame, box, *view).objects() for view in _VIEWS]
-        best = distinct([each.chosen(iou(box, each.boxes) > _SAME) for each in found], 1)
-        if np.any(best.scores > _CREDIBLE):
-            return _trackable(Box(*best.boxes[0].tolist()), frame) or box
+    if network and (outline := outlined(network, frame, box)):
+        return outline
     if sighting.objectness > _CREDIBLE:
         return box
     # Half way, since colour alone would also drop whatever part of the subject is like the ground.
     return _trackable(Box(*(np.add(box, _by_colour(frame, box)) / 2).tolist()), frame) or box
+
+
+def outlined(network: Network, frame: Frame, box: Box) -> Box | None:
+    """The object that `box` is roughly on, if the close-ups see one."""
+    found = [View.close_up(network, frame, box, *view).objects() for view in _VIEWS]
+    best = distinct([each.chosen(iou(box, each.boxes) > _SAME) for each in found], 1)
+    return (_trackable(Box(*best.boxes[0].tolist()), frame) or box) if np.any(best.scores > _CREDIBLE) else None
 
 
 def _trackable(box: Box, frame: Frame) -> Box | None:

@@ -1,0 +1,67 @@
+"""A window of a stored picture, cut without a change of its colours."""
+
+import math
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import Colorspace, VideoReformatter
+
+from lockon.arrays import Array
+from lockon.media.planar_frame import planes_of
+from lockon.media.video_writer import COLOUR_TAGS
+
+_FORMATS = ("yuv420p", "yuvj420p", "yuv420p10le")  # that are encoded as they are
+_ON_A_PIXEL = 0.01
+
+
+class Cropper:
+    """`size` is that of the upright window, and even. `turns` set a stored picture upright."""
+
+    def __init__(self, size: tuple[int, int], turns: int) -> None:
+        self._size, self._turns = size, turns
+        self._converter = VideoReformatter()
+        self._form: tuple[int, int, str] | None = None
+
+    def cut(self, picture: av.VideoFrame, x: float, y: float) -> av.VideoFrame:
+        """Between pixels it interpolates: a slow move in whole steps would judder."""
+        picture = self._planar(picture)
+        window = av.VideoFrame(*self._size, picture.format.name)
+        for tag in COLOUR_TAGS:
+            setattr(window, tag, getattr(picture, tag))
+        for whole, part, scale in zip(planes_of(picture), planes_of(window), (1, 2, 2), strict=True):
+            columns = _shifted(np.rot90(whole, self._turns), x / scale, part.shape[1], 1)
+            part[:] = _shifted(columns, y / scale, part.shape[0], 0)
+        return window
+
+    def _planar(self, picture: av.VideoFrame) -> av.VideoFrame:
+        """At the first picture's size and depth."""
+        form = picture.format
+        if self._form is None:
+            deep = form.components[0].bits > 8
+            self._form = picture.width, picture.height, form.name if form.name in _FORMATS else _FORMATS[2 * deep]
+        if (picture.width, picture.height, form.name) == self._form:
+            return picture
+        if form.is_rgb or form.has_palette:
+            return self._converter.reformat(picture, *self._form, dst_colorspace=Colorspace.ITU601, dst_color_range=1)
+        return self._converter.reformat(picture, *self._form)
+
+
+def _shifted(plane: Array, place: float, length: int, axis: int) -> Array:
+    """`length` pixels along an axis from `place` on, by Catmull-Rom interpolation."""
+    whole = math.floor(place + _ON_A_PIXEL)
+
+    def part(offset: int) -> Array:
+        start = whole + offset
+        if 0 <= start <= plane.shape[axis] - length:
+            return plane[:, start : start + length] if axis else plane[start : start + length]
+        return plane.take(np.arange(start, start + length), axis, mode="clip")
+
+    if (t := place - whole) < _ON_A_PIXEL:
+        return part(0)
+    # As three weighted sums, which take a third of the time that a filter does.
+    overshoot = t * (1 - t) / 2
+    later = t * (1 + t * (4 - 3 * t)) / 2 / (1 + overshoot)
+    near, far = cv2.addWeighted(part(0), 1 - later, part(1), later, 0), cv2.addWeighted(part(-1), 1 - t, part(2), t, 0)
+    sharp = cv2.addWeighted(near, 1 + overshoot, far, -overshoot, 0)
+    return np.minimum(sharp, 1023) if plane.itemsize == 2 else sharp  # ten bits, in sixteen

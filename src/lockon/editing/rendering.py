@@ -1,0 +1,94 @@
+"""Writes a crop while the search for its path is a few seconds further on."""
+
+from collections import OrderedDict
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import av
+
+from lockon.arrays import Array
+from lockon.editing.cropping import Cropper
+from lockon.frame import Frame
+from lockon.media.footage import Footage
+from lockon.media.sound import Sound
+from lockon.media.source import read_ahead
+from lockon.media.video_reader import Picture, Purpose, VideoReader
+from lockon.media.video_writer import VideoWriter, open_video
+from lockon.threads import thread_count
+
+_HELD_PIXELS = 280_000_000  # 420 MB of video, which is 4.5 s at 1080p and 30 frames a second
+
+
+class Renderer:
+    """Holds the pictures that it has given out, as far as memory allows, so as not to decode them again."""
+
+    def __init__(self, footage: Footage, video: VideoWriter, size: tuple[int, int], worker: ThreadPoolExecutor) -> None:
+        self._footage, self._video, self._worker = footage, video, worker
+        self._reader = footage.reader if isinstance(footage.reader, VideoReader) else None
+        self._cropper = Cropper(size, self._reader.turns if self._reader else 0)
+        self._held: OrderedDict[int, Picture] = OrderedDict()
+        self._again: Iterator[Picture] | None = None  # a second pass, for those that were not held
+        self._next_again: Picture | None = None
+        self._writing: Future[None] | None = None
+
+    def frames(self, wanted: range, lag: float) -> Generator[Frame]:
+        """Each will be rendered about `lag` seconds after it is given."""
+        footage, room = self._footage, _HELD_PIXELS // (self._footage.width * self._footage.height)
+        if self._reader is None or lag * footage.fps > room:
+            yield from footage.frames(wanted, Purpose.SHOW)
+            return
+        with closing(read_ahead(self._reader.pictures(wanted, Purpose.SHOW))) as pictures:
+            for picture in pictures:
+                self._held[picture.number] = picture
+                if len(self._held) > room:
+                    self._held.popitem(last=False)
+                yield self._reader.upright(picture)
+
+    def render(self, frames: range, crops: Array) -> None:
+        """These frames follow the last ones."""
+        self.wait()
+        self._writing = self._worker.submit(self._write, frames, crops, [self._held.pop(n, None) for n in frames][::-1])
+        if thread_count() == 1:
+            self.wait()
+
+    def wait(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+    def _write(self, frames: range, crops: Array, held: list[Picture | None]) -> None:
+        for number, (x, y) in zip(frames, crops[:, :2].tolist(), strict=True):
+            if picture := held.pop():
+                self._again = None
+            if picture := picture or self._read_again(number):
+                window = self._cropper.cut(picture.stored, x, y)
+                self._video.write_picture(window, picture.time, self._footage.pixel_aspect)
+
+    def _read_again(self, number: int) -> Picture | None:
+        if self._again is None:
+            self._again, self._next_again = self._pictures(range(number, len(self._footage))), None
+        if self._next_again is None or self._next_again.number < number:
+            self._next_again = next(self._again, None)
+        return self._next_again if self._next_again and self._next_again.number == number else None
+
+    def _pictures(self, wanted: range) -> Iterator[Picture]:
+        if self._reader:
+            return self._reader.pictures(wanted, Purpose.SHOW)
+        return (
+            Picture(frame.index or 0, frame.time or 0.0, av.VideoFrame.from_ndarray(frame.rgb, "rgb24"))
+            for frame in self._footage.reader.between(wanted, Purpose.SHOW, bool)
+        )
+
+
+@contextmanager
+def open_renderer(footage: Footage, first: int, path: Path, size: tuple[int, int]) -> Iterator[Renderer]:
+    """For a video of this `size` that begins with frame `first`."""
+    with ExitStack() as stack:
+        sound, reader = None, footage.reader
+        if isinstance(reader, VideoReader) and reader.first is not None:
+            sound = Sound(stack.enter_context(reader.open()), (reader.first.time or 0.0) + float(footage.times[first]))
+        video = stack.enter_context(open_video(path, footage.fps, sound))
+        renderer = Renderer(footage, video, size, stack.enter_context(ThreadPoolExecutor(1, "lockon-render")))
+        yield renderer
+        renderer.wait()
