@@ -6,7 +6,7 @@ BIN := .venv/bin
 demo: .venv/.installed
 	$(BIN)/lockon demo
 
-test: .venv/.installed-dev .venv-vot/.installed
+test: .venv/.installed-dev .venv-vot/.installed .venv-datumaro/.installed
 	$(BIN)/pytest
 
 lint: .venv/.installed-dev
@@ -20,7 +20,7 @@ check-install: | .venv/bin/pip
 
 bench-env: .venv-bench/.installed
 
-.venv/bin/pip .venv-bench/bin/pip:
+.venv/bin/pip .venv-bench/bin/pip .venv-datumaro/bin/pip:
 	$(PYTHON) -m venv $(@:/bin/pip=)
 
 .venv/.installed: pyproject.toml | .venv/bin/pip
@@ -36,6 +36,11 @@ bench-env: .venv-bench/.installed
 .venv-vot/.installed: Makefile | .venv/bin/pip
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv-vot vot-toolkit==0.9.0 attributee==0.1.9 \
 		bidict cachetools colorama lazy-object-proxy phx-class-registry pyyaml tqdm vot-trax
+	touch $@
+
+# Datumaro reads our exports back. It asks for older releases of OpenCV and pandas than the tests should run on.
+.venv-datumaro/.installed: Makefile | .venv-datumaro/bin/pip
+	.venv-datumaro/bin/python -m pip install --quiet --no-compile datumaro==1.13.12
 	touch $@
 
 # OpenCV's own trackers are in its contrib package, which writes the same cv2 folder as the plain one.

@@ -66,6 +66,10 @@ class Frame:
                 self._reduced[area] = self._cut(self.bounds, *size)
         return self._reduced[area]
 
+    def greys(self, stride: int) -> Array:
+        """The brightness of every `stride`th pixel each way, on no fixed scale: the cheapest look at a picture."""
+        return cv2.cvtColor(_as_rgb(np.ascontiguousarray(self._pixels[::stride, ::stride])), cv2.COLOR_RGB2GRAY)
+
     def _cut(self, box: Box, width: int, height: int) -> Array:
         """A large picture is read in 2×2 blocks, no closer than the output needs: video can convert those alone."""
         if not is_large(self.width, self.height):

@@ -7,6 +7,9 @@ from enum import StrEnum
 from lockon.arrays import Array
 from lockon.box import Box
 
+DOUBTFUL = 0.8  # confidence under which a frame is worth a second look
+DOUBT_JOINED = 0.5  # seconds between such frames of one stretch
+
 
 class State(StrEnum):
     SEARCHING = "searching"

@@ -2,11 +2,13 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from lockon.console.access import Access
-from lockon.console.rig import open_rig
+from lockon.console.rig import open_desk
 from lockon.console.server import listen, serving
 from lockon.console.station import Station
+from lockon.progress import silent
 
 
 @pytest.fixture
@@ -15,15 +17,22 @@ def console(tmp_path):
     with ExitStack() as stack:
 
         def start(source, ptz=None, access=None):
-            feed, drive = source if isinstance(source, tuple) else stack.enter_context(open_rig(str(source), ptz, 30))
-            station = stack.enter_context(Station(feed, tmp_path / "recordings", drive=drive))
+            folder = tmp_path / "recordings"
+            if isinstance(source, tuple):
+                desk = stack.enter_context(Station(source[0], folder, drive=source[1]))
+            else:
+                edited = ptz is None and "://" not in str(source)
+                options = {"marks": tmp_path / "marks.csv" if edited else None, "progress": silent}
+                desk = stack.enter_context(
+                    open_desk(str(source), ptz, fps=30, tracker="fusion", folder=folder, **options)
+                )
             listener = stack.enter_context(listen("127.0.0.1", 0))
             port = listener.getsockname()[1]
             running = stack.enter_context(ExitStack())
-            running.enter_context(serving(station, access or Access("127.0.0.1"), listener))
+            running.enter_context(serving(desk, access or Access("127.0.0.1"), listener))
             address = f"127.0.0.1:{port}"
             return SimpleNamespace(
-                station=station,
+                desk=desk,
                 port=port,
                 url=f"http://{address}/",
                 socket=f"ws://{address}/socket",
@@ -31,3 +40,21 @@ def console(tmp_path):
             )
 
         yield start
+
+
+@pytest.fixture(scope="module")
+def browser(require_program):
+    program = require_program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error, or on a request that leaves loopback."""
+    with browser.new_context(viewport={"width": 1100, "height": 700}) as context:
+        page, problems = context.new_page(), []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or problems.append(sent.url))
+        yield page
+    assert not problems

@@ -56,17 +56,17 @@ def test_host_and_origin_are_checked_on_the_page_and_the_socket(console, short_c
 
 def test_the_token_guards_everything_and_becomes_a_cookie(console, short_clip):
     served = console(short_clip, access=Access("127.0.0.1", "sé; cret"))
-    for path in ("/", "/main.js", "/recordings/a.csv", "/?token=wrong", "/?token=%C3%A9"):
+    for path in ("/", "/live.js", "/recordings/a.csv", "/?token=wrong", "/?token=%C3%A9"):
         refused = get(served, path)
         assert refused.status == 403 and "Set-Cookie" not in refused.headers
     assert not socket_opens(served)
     cookie = get(served, "/?token=s%C3%A9%3B%20cret").headers["Set-Cookie"].split(";")[0]
-    assert get(served, "/main.js", Cookie=cookie).status == 200
+    assert get(served, "/live.js", Cookie=cookie).status == 200
     assert socket_opens(served, Cookie=cookie)
 
 
 def test_only_recordings_can_be_downloaded(console, short_clip):
     served = console(short_clip)
-    served.station.folder.mkdir()
-    (served.station.folder / "notes.csv").write_text("private")
+    served.desk.folder.mkdir()
+    (served.desk.folder / "notes.csv").write_text("private")
     assert get(served, "/recordings/notes.csv").status == 404

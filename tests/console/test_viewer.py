@@ -62,18 +62,18 @@ def test_only_pictures_that_are_asked_for_are_encoded_and_only_once(console, num
     with connect(served.socket, proxy=None) as first, connect(served.socket, proxy=None) as second:
         assert next_shot(first)["frame"] == next_shot(second)["frame"] == 0
         send(first, "play", on=True)
-        while not next_with(first, "playback")["ended"]:
-            pass
+        eventually(lambda: served.desk.shot.frame.index == 19)
     assert encoded == [0]
 
 
 def test_a_bad_command_gets_a_notice_and_the_socket_lives_on(console, short_clip):
-    with connect(console(short_clip).socket, proxy=None) as socket:
+    with connect(console(short_clip, "virtual").socket, proxy=None) as socket:
         next_shot(socket)
         for command, words in [
             ("{", "not a command"),
             ('{"do": "steer", "velocity": [NaN, 0, 0]}', "finite"),
-            ('{"do": "select", "choice": 7}', "candidate 7"),
+            ('{"do": "select", "choice": 77}', "candidate 77"),
+            ('{"do": "seek", "frame": 7}', "not a command"),
             ('{"do": "select", "choice": [900, 900, 10, 10]}', "outside"),
             ('{"do": "tracker", "name": "magic"}', "unknown tracker"),
         ]:
@@ -110,7 +110,7 @@ def test_an_onvif_camera_is_steered_without_video_and_stops_with_the_socket(cons
             send(socket, "steer", velocity=[0.5, 0, 0])
             eventually(lambda: camera.velocity.pan == 0.5)
         eventually(lambda: camera.velocity == STILL)
-        served.station.drive.close()
+        served.desk.drive.close()
 
 
 def test_a_virtual_camera_over_a_file_turns_to_a_point_and_reports_the_end(console, short_clip):
@@ -127,6 +127,8 @@ def test_wrong_calls_are_explained(console, short_clip, capsys, restore_threads)
         (["demo", "--port", str(console(short_clip).port)], 1, "cannot listen"),
         (["demo", "--port", "0", "--tracker", "magic"], 2, "unknown tracker"),
         ([str(short_clip), "--port", "0", "--ptz", "onvif://admin@127.0.0.1"], 2, "--ptz virtual"),
+        (["demo", "--port", "0", "--marks", "marks.csv"], 2, "--marks is for a file"),
+        ([str(short_clip), "--port", "0", "--marks", str(short_clip)], 2, "would overwrite"),
     ]:
         with pytest.raises(SystemExit) as ending:
             main(["serve", *arguments])

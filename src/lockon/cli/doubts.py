@@ -3,10 +3,8 @@
 import heapq
 from dataclasses import dataclass
 
-from lockon.result import Result, State
+from lockon.result import DOUBT_JOINED, DOUBTFUL, Result, State
 
-_DOUBTFUL = 0.8  # confidence
-_JOINED = 0.5  # seconds between doubtful frames of one stretch
 _LISTED = 5
 
 
@@ -32,10 +30,12 @@ class Doubts:
         self._count = 0
 
     def add(self, result: Result) -> None:
-        if result.state == State.SEARCHING or result.confidence >= _DOUBTFUL:
+        if result.state == State.SEARCHING or result.confidence >= DOUBTFUL:
             return
         stretch = self._open.get(result.id)
-        if stretch is None or (result.time - stretch.last.time > _JOINED and result.frame > stretch.last.frame + 1):
+        if stretch is None or (
+            result.time - stretch.last.time > DOUBT_JOINED and result.frame > stretch.last.frame + 1
+        ):
             self._worst = _worst([*self._worst, *filter(None, [stretch])])
             stretch = self._open[result.id] = _Stretch(result, result)
             self._count += 1

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lockon.cli.options import Fps, Threads, TrackerName
-from lockon.cli.report import say
+from lockon.cli.report import progress_bar, say
 from lockon.clock import DEFAULT_FPS
 from lockon.errors import LockonError
 from lockon.extras import require_extra
@@ -27,31 +27,35 @@ def serve(
         str, typer.Option(metavar="ADDRESS", help="Off loopback, visitors need the token in the printed link.")
     ] = "127.0.0.1",
     tracker: TrackerName = DEFAULT_TRACKER,
-    recordings: Annotated[Path, typer.Option(metavar="DIR", help="Where recordings are kept.")] = Path("out"),
+    recordings: Annotated[Path, typer.Option(metavar="DIR", help="Where recordings and downloads are kept.")] = Path(
+        "out"
+    ),
+    marks: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A file's marks; by default SOURCE.marks.csv, beside it.")
+    ] = None,
     fps: Fps = DEFAULT_FPS,
     threads: Threads = None,
 ) -> None:
-    """Open the operator's console: watch, steer, choose a target and record, in a browser."""
+    """Open the console in a browser: steer and record a live source, or correct the track of a file."""
     require_extra("console", "fastapi", "uvicorn", "websockets")
     from lockon.console.access import Access
-    from lockon.console.rig import open_rig
+    from lockon.console.rig import open_desk
     from lockon.console.server import listen, serving
-    from lockon.console.station import Station
     from lockon.threads import set_threads
 
     set_threads(threads)
     access = Access.for_host(host, os.environ.get("LOCKON_TOKEN"))
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
-        feed, drive = stack.enter_context(open_rig(source, ptz, fps))
-        if drive:
-            stack.enter_context(drive.closing_on_signals())
-        station = stack.enter_context(Station(feed, recordings, drive=drive, tracker=tracker))
-        wait = stack.enter_context(serving(station, access, listener))
+        with progress_bar() as bar:
+            desk = stack.enter_context(
+                open_desk(source, ptz, fps=fps, tracker=tracker, folder=recordings, marks=marks, progress=bar)
+            )
+        wait = stack.enter_context(serving(desk, access, listener))
         with suppress(KeyboardInterrupt):
             say(f"The console is at {access.link(listener.getsockname()[1])} (Ctrl-C ends it)")
             wait()
-    if drive and drive.fault:
-        say(f"lockon: warning: {drive.fault}")
-    if station.failure:
-        raise LockonError(station.failure)
+    if desk.drive and desk.drive.fault:
+        say(f"lockon: warning: {desk.drive.fault}")
+    if desk.failure:
+        raise LockonError(desk.failure)

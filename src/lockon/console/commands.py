@@ -1,10 +1,13 @@
-"""What a page may ask for."""
+"""What a page may ask for, and the commands of the live one."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, Literal, cast
 
-from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
-from lockon.console.feeds import Player
+from lockon.console.desk import Desk
+from lockon.console.edit_commands import Edit
 from lockon.console.station import Station
 from lockon.errors import UsageError
 
@@ -59,35 +62,15 @@ class Record(BaseModel):
         station.record(self.on)
 
 
-class Play(BaseModel):
-    do: Literal["play"]
-    on: bool
-
-    def apply(self, station: Station) -> None:
-        _player(station).play(self.on)
+Action = Select | Release | Centre | UseTracker | Record
+_LIVE: TypeAdapter[Next | Steer | Action] = TypeAdapter(Annotated[Next | Steer | Action, Field(discriminator="do")])
+_EDITING: TypeAdapter[Next | Edit] = TypeAdapter(Annotated[Next | Edit, Field(discriminator="do")])
 
 
-class Seek(BaseModel):
-    do: Literal["seek"]
-    frame: NonNegativeInt
-
-    def apply(self, station: Station) -> None:
-        _player(station).seek(self.frame)
-
-
-Action = Select | Release | Centre | UseTracker | Record | Play | Seek
-Command = Next | Steer | Action
-_COMMAND: TypeAdapter[Command] = TypeAdapter(Annotated[Command, Field(discriminator="do")])
-
-
-def parse_command(text: str | bytes) -> Command:
+def parse_command(text: str | bytes, desk: Desk) -> Next | Steer | Callable[[], None]:
+    """Anything else than those two comes ready to be called."""
     try:
-        return _COMMAND.validate_json(text)
+        command = (_LIVE if isinstance(desk, Station) else _EDITING).validate_json(text)
     except ValidationError as error:
         raise UsageError(f"that is not a command: {error.errors()[0]['msg']}") from None
-
-
-def _player(station: Station) -> Player:
-    if not isinstance(station.feed, Player):
-        raise UsageError("only a file can be paused or sought")
-    return station.feed
+    return command if isinstance(command, Next | Steer) else partial(command.apply, cast("Any", desk))

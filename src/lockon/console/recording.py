@@ -18,7 +18,7 @@ class Recorded(TypedDict):
 
 
 class Recording:
-    """Writes `stem`.mp4 and `stem`.csv one frame behind, so that a box corrected during a pause is the one kept."""
+    """Writes `stem`.mp4 and `stem`.csv one frame behind, so that a box that is corrected in a frame is the one kept."""
 
     def __init__(self, stem: Path, first: Shot, fps: float, pixel_aspect: Fraction) -> None:
         self._video_path, self._rows_path = stem.with_suffix(".mp4"), stem.with_suffix(".csv")

@@ -13,7 +13,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from lockon.console.access import Access, Guard
-from lockon.console.station import Station
+from lockon.console.desk import Desk
 from lockon.console.viewer import Viewer
 from lockon.errors import LockonError
 
@@ -31,12 +31,12 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def serving(station: Station, access: Access, listener: socket.socket) -> Iterator[Callable[[], None]]:
+def serving(desk: Desk, access: Access, listener: socket.socket) -> Iterator[Callable[[], None]]:
     """Gives a function that waits while the server runs.
 
     The server has its own thread: on the main one it would hold back the signals that must stop the camera.
     """
-    server = _server(station, access)
+    server = _server(desk, access)
     with ThreadPoolExecutor(1, thread_name_prefix="lockon-server") as thread:
         try:
             yield thread.submit(server.run, [listener]).result
@@ -44,21 +44,24 @@ def serving(station: Station, access: Access, listener: socket.socket) -> Iterat
             server.should_exit = True
 
 
-def _server(station: Station, access: Access) -> uvicorn.Server:
+def _server(desk: Desk, access: Access) -> uvicorn.Server:
     app = FastAPI(openapi_url=None)
 
     @app.websocket("/socket")
     async def attend(page: WebSocket) -> None:
-        await Viewer(page, station).attend()
+        await Viewer(page, desk).attend()
 
     @app.get("/recordings/{name}")
     def download(name: str) -> FileResponse:
-        finished = any(name in (recorded["video"], recorded["rows"]) for recorded in station.recordings)
-        if not (finished and (station.folder / name).is_file()):
+        if not ((path := desk.file(name)) and path.is_file()):
             raise HTTPException(404)
-        return FileResponse(station.folder / name, filename=name)
+        return FileResponse(path, filename=name)
 
-    app.mount("/", StaticFiles(directory=_PAGE, html=True))
+    @app.get("/")
+    def show() -> FileResponse:
+        return FileResponse(_PAGE / desk.page)
+
+    app.mount("/", StaticFiles(directory=_PAGE))
     config = uvicorn.Config(
         Guard(app, access),
         lifespan="off",

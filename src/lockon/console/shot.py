@@ -1,4 +1,4 @@
-"""A picture and its result as one message, so that overlays cannot land on another frame."""
+"""A picture and its results as one message, so that overlays cannot land on another frame."""
 
 import json
 import threading
@@ -7,19 +7,24 @@ import cv2
 import numpy as np
 
 from lockon.frame import Frame
-from lockon.result import Result
+from lockon.result import Result, State
 
 _PICTURE_AREA = 1280 * 720  # pixels; larger frames are reduced for the page, and tracked whole
 _JPEG_QUALITY = 82
 
 
 class Shot:
-    def __init__(self, frame: Frame, result: Result, pixel_aspect: float) -> None:
+    def __init__(self, frame: Frame, results: tuple[Result, ...], pixel_aspect: float) -> None:
         self.frame = frame
-        self.result = result
+        self.results = results
         self._pixel_aspect = pixel_aspect
         self._encoding = threading.Lock()
         self._packet: bytes | None = None
+
+    @property
+    def result(self) -> Result:
+        """The first target's, or that of a search."""
+        return self.results[0] if self.results else Result(self.frame.index or 0, self.frame.time or 0.0, State.LOST)
 
     def packet(self) -> bytes:
         """The length of a JSON header (4 bytes), that header, the heat map (a byte a cell), and a JPEG.
@@ -37,9 +42,9 @@ class Shot:
         description = {
             "frame": result.frame,
             "time": result.time,
-            "state": result.state,
-            "box": result.box,
-            "confidence": result.confidence,
+            "targets": [
+                {"id": one.id, "state": one.state, "box": one.box, "confidence": one.confidence} for one in self.results
+            ],
             "candidates": [{"id": one.id, "box": one.box, "probability": one.probability} for one in result.candidates],
             "strokes": result.sketch.strokes.tolist() if result.sketch else [],
             "size": (frame.width, frame.height),

@@ -1,4 +1,4 @@
-"""The loop behind the page: feed, session, camera and recording. It never waits for a viewer."""
+"""The loop behind the live page: feed, session, camera and recording. It never waits for a viewer."""
 
 import logging
 import threading
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from lockon.box import BoxLike, checked_box
-from lockon.console.feeds import Feed, Player
+from lockon.console.feeds import Feed, SimulatedFeed
 from lockon.console.recording import Recorded, Recording
 from lockon.console.shot import Shot
 from lockon.errors import LockonError, UsageError
@@ -23,7 +23,9 @@ _log = logging.getLogger(__name__)
 
 
 class Station:
-    """Runs while it is entered. Its methods may be called from any thread. Recordings go in `folder`."""
+    """A `Desk`, which runs while it is entered. Recordings go in `folder`."""
+
+    page = "live.html"
 
     def __init__(self, feed: Feed, folder: Path, *, drive: Drive | None = None, tracker: str = DEFAULT_TRACKER) -> None:
         self.feed = feed
@@ -32,7 +34,6 @@ class Station:
         self.shot: Shot | None = None
         self.recordings: list[Recorded] = []
         self.listeners: set[Callable[[], object]] = set()
-        """Each is called after every new shot, and must not block."""
         self.failure: str | None = None
         """Why tracking has ended for good, unless the video simply ran out."""
         self._tracker = tracker
@@ -52,24 +53,28 @@ class Station:
         self._thread.join()
         self._end_recording()  # one may have begun after the last frame
 
-    def status(self) -> dict[str, Any]:
-        """All that the page shows besides the shot."""
-        feed, camera, playback = self.feed, None, None
+    def welcome(self) -> None:
+        if isinstance(self.feed, SimulatedFeed):
+            self.feed.watched.set()
+
+    def file(self, name: str) -> Path | None:
+        return self.folder / name if any(name in (each["video"], each["rows"]) for each in self.recordings) else None
+
+    def reports(self) -> list[dict[str, Any]]:
+        feed, camera = self.feed, None
         if drive := self.drive:
             fault = drive.fault or self._controller.fault
             camera = {"applied": drive.applied, "manual": drive.manual_active, "fault": fault}
-        if isinstance(feed, Player):
-            playback = {"playing": feed.playing, "ended": feed.ended, "frames": feed.frame_count}
-        return {
+        status = {
             "name": feed.name,
             "fault": self._fault or feed.fault,
             "camera": camera,
-            "playback": playback,
             "tracker": self._tracker,
             "trackers": TRACKER_NAMES,
             "recording": self._recording is not None,
             "recordings": list(self.recordings),
         }
+        return [status]
 
     def select(self, choice: int | BoxLike) -> None:
         with self._turn:
@@ -132,9 +137,6 @@ class Station:
             self._end_recording()
 
     def _step(self, frame: Frame) -> None:
-        if self.feed.jumped:
-            self._end_recording()  # its time cannot run backwards
-            self._session = Session(tracker=self._tracker, target=self._session.target)
         result = self._session.update(frame)
         if drive := self.drive:
             if drive.manual_active:
@@ -144,7 +146,7 @@ class Station:
         self._show(frame, result)
 
     def _show(self, frame: Frame, result: Result) -> None:
-        self.shot = Shot(frame, result, float(self.feed.pixel_aspect))
+        self.shot = Shot(frame, (result,), float(self.feed.pixel_aspect))
         for listener in tuple(self.listeners):
             listener()
         try:

@@ -15,15 +15,17 @@ _SIDES = (0.7, 0.35, 0.17, 0.08)  # of the close-ups around a click, in sides of
 _PIXELS = 192
 _CREDIBLE = 0.25
 _OFF_CENTRE = 0.5  # what a click on an object's edge takes from its score, in log units
+_OTHER_SIZE = 1.6  # the log of a ratio of areas that takes 1
 
 _SPACING, _EASING = 0.25, 0.1  # seconds
 _WARINESS = 4  # an outline counts by this power of its overlap: one that differs much is of something else
 
 
-def object_at(frame: Frame, x: float, y: float) -> Box | None:
-    """The person, animal or vehicle at a point, if one can be seen."""
+def object_at(frame: Frame, x: float, y: float, like: Box | None = None) -> Box | None:
+    """The person, animal or vehicle at a point. With a box that it is `like`, that size serves if none is seen."""
+    assumed = like and Box.around(x, y, like.w, like.h)
     if (network := shared_network()) is None:
-        return None
+        return assumed
     sides = [share * frame.bounds.side for share in _SIDES]
     views = [View.close_up(network, frame, Box.around(x, y, side, side), 1, _PIXELS) for side in sides]
     found = []
@@ -31,17 +33,19 @@ def object_at(frame: Frame, x: float, y: float) -> Box | None:
         halves = objects.boxes[:, 2:] / 2
         offsets = np.abs((x, y) - objects.boxes[:, :2] - halves) / halves
         scores = objects.scores * np.exp(-_OFF_CENTRE * np.square(offsets).sum(axis=1))
+        if like:
+            scores *= np.exp(-np.square(np.log(4 * halves.prod(axis=1) / like.area) / _OTHER_SIZE))
         under = np.flatnonzero(((offsets < 1) & (halves > MIN_SIDE)).all(axis=1))
         found.append(objects._replace(scores=scores).chosen(under))
     best = distinct(found, 1)
     if not np.any(best.scores > _CREDIBLE):
-        return None
+        return assumed
     box = Box(*best.boxes[0].tolist())
     return outlined(network, frame, box) or box
 
 
 class Outlining:
-    """Nobody drew the box of a lock, so the subject is whatever the head outlines. A tracker slowly departs from that."""
+    """Nobody drew the box of a lock, so the subject is what the head outlines. A tracker slowly departs from that."""
 
     def __init__(self) -> None:
         self._latest = self._eased = np.zeros(4)  # corrections, in sizes of the box

@@ -26,7 +26,7 @@ from lockon.media.marks import Marks, MarksLike, marks_within, read_marks
 from lockon.media.outputs import check_outputs, check_writable, paths_among
 from lockon.media.row_reader import RowsLike, read_rows
 from lockon.media.span import Position, Span
-from lockon.media.video_writer import container_for
+from lockon.media.video_writer import PRESETS, container_for
 from lockon.progress import Progress, silent
 from lockon.result import Result
 from lockon.trackers import DEFAULT_TRACKER
@@ -46,7 +46,7 @@ class Reframing(NamedTuple):
 
 
 def reframe(
-    source: FootageLike,
+    source: FootageLike | Footage,
     out: str | PathLike[str],
     *,
     aspect: str | float = DEFAULT_ASPECT,
@@ -55,6 +55,7 @@ def reframe(
     marks: MarksLike | None = None,
     rows: RowsLike | None = None,
     id: int | None = None,
+    preset: str = "medium",
     start: Position = 0,
     end: Position | None = None,
     fps: float = DEFAULT_FPS,
@@ -64,18 +65,20 @@ def reframe(
 
     `aspect` is the crop's width over its height, or text such as "9:16". The crop is the largest that fits, over
     `zoom`. The subject is in `box` at frame `start`, or in `marks` or `rows`, where `id` chooses among several (the
-    lowest by default). With none of them it is whoever the camera follows.
+    lowest by default). With none of them it is whoever the camera follows. `preset` is x264's.
     """
     given = {"a box": box, "marks": marks, "rows": rows}
     if len(names := [name for name, value in given.items() if value is not None]) > 1:
         raise UsageError(f"give {names[0]} or {names[1]}, not both")
     if id is not None and marks is None and rows is None:
         raise UsageError("an id chooses among the targets of marks or rows, and there are neither")
+    if preset not in PRESETS:
+        raise UsageError(f"unknown preset {preset!r}: choose from {', '.join(PRESETS)}")
     path, span, ratio = Path(out), Span(start, end), _ratio(aspect)
     container_for(path.suffix.lower())
     check_outputs([path], paths_among(source, marks, rows))
     check_writable(path)
-    with Footage(source, fps, progress) as footage:
+    with Footage.of(source, fps, progress) as footage:
         frames, size = footage.within(span), crop_size(footage, ratio, zoom)
         first_box = None if box is None else checked_box(box, footage.width, footage.height)
         seen = np.tile(UNTRACKED, (len(footage), 1))
@@ -85,10 +88,10 @@ def reframe(
             own = table.of(_chosen(id, table.targets))
             seen[own.frames] = np.column_stack([own.boxes, own.confidences])
         operator = _Operator(footage, frames, size, seen, progress)
-        with open_renderer(footage, frames.start, path, size) as renderer:
+        with open_renderer(footage, frames.start, path, size, preset) as renderer:
             operator.run(
                 renderer,
-                lambda first: Spotter(footage, first, seen, first_box) if rows is None else None,
+                lambda first: Spotter(renderer.recall, first, seen, first_box) if rows is None else None,
                 each_shot=box is None,
             )
     if np.isnan(seen[frames.start : frames.stop]).all():

@@ -46,6 +46,12 @@ class Renderer:
                     self._held.popitem(last=False)
                 yield self._reader.upright(picture)
 
+    def recall(self, wanted: range) -> Generator[Frame]:
+        if self._reader and all(number in self._held for number in wanted):
+            yield from (self._reader.upright(self._held[number]) for number in wanted)
+        else:
+            yield from self._footage.frames(wanted, Purpose.SHOW)
+
     def render(self, frames: range, crops: Array) -> None:
         """These frames follow the last ones."""
         self.wait()
@@ -82,13 +88,13 @@ class Renderer:
 
 
 @contextmanager
-def open_renderer(footage: Footage, first: int, path: Path, size: tuple[int, int]) -> Iterator[Renderer]:
+def open_renderer(footage: Footage, first: int, path: Path, size: tuple[int, int], preset: str) -> Iterator[Renderer]:
     """For a video of this `size` that begins with frame `first`."""
     with ExitStack() as stack:
         sound, reader = None, footage.reader
         if isinstance(reader, VideoReader) and reader.first is not None:
             sound = Sound(stack.enter_context(reader.open()), (reader.first.time or 0.0) + float(footage.times[first]))
-        video = stack.enter_context(open_video(path, footage.fps, sound))
+        video = stack.enter_context(open_video(path, footage.fps, sound, preset))
         renderer = Renderer(footage, video, size, stack.enter_context(ThreadPoolExecutor(1, "lockon-render")))
         yield renderer
         renderer.wait()

@@ -11,9 +11,10 @@ from lockon.arrays import Array
 from lockon.frame import Frame
 
 _THUMBNAIL = 32, 18
-_SAMPLED = 8  # pixels of the frame that are read for each of those
-_LEAST_CHANGE = 0.25
-_LEAD = 3.0  # times the change of any neighbour; a pan changes every picture, and a flash changes two
+_SAMPLED = 3  # pixels of the frame that are read across each of those
+_SHIFT = 2  # pixels of a thumbnail
+_LEAST_CHANGE = 0.2
+_LEAD = 2.6  # times the change of any neighbour; a pan changes every picture, and a flash changes two
 _NEIGHBOURS = 3  # on each side, to see past repeated pictures
 _GRAIN = 8.0  # grey levels of contrast below which a picture is blank
 
@@ -33,12 +34,13 @@ def with_cuts(frames: Iterable[Frame]) -> Iterator[tuple[Frame, bool]]:
 
 def _look(frame: Frame) -> Array:
     """Free of brightness and contrast, so that a change of light is no cut."""
-    sample = frame.reduced(_SAMPLED * _THUMBNAIL[0] * _THUMBNAIL[1])
+    sample = frame.greys(max(frame.width // (_SAMPLED * _THUMBNAIL[0]), 1))
     small = cv2.resize(sample, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32)
     small -= small.mean()
     return np.asarray(small / np.hypot(small.std(), _GRAIN))
 
 
 def _change(before: Array, after: Array) -> float:
-    """One less their correlation."""
-    return float(np.square(before - after).mean()) / 2
+    """One less their correlation, at the shift that suits them best."""
+    middle = before[_SHIFT:-_SHIFT, _SHIFT:-_SHIFT]
+    return float(cv2.matchTemplate(after, middle, cv2.TM_SQDIFF).min()) / (2 * middle.size)

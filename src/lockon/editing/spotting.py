@@ -1,6 +1,7 @@
 """The subject of a shot, for a crop. That is steady, so it needs only some of the boxes."""
 
 import math
+from collections.abc import Callable, Generator
 from contextlib import closing
 
 from lockon.arrays import Array
@@ -8,7 +9,6 @@ from lockon.box import Box
 from lockon.editing.legs import row_of
 from lockon.editing.subject import Hindsight, Sighted
 from lockon.frame import Frame
-from lockon.media.footage import Footage
 from lockon.result import Result, State
 from lockon.session import Session
 from lockon.tracks.settings import TrackingSettings
@@ -18,10 +18,13 @@ _STRIDE = 0.2  # sides of the box
 
 
 class Spotter:
-    """Takes a shot's frames from `start`, and puts the subject's rows in `seen`. It is in `box`, or else is sought."""
+    """Takes a shot's frames from `start`, and puts the subject's rows in `seen`. It is in `box`, or else is sought.
 
-    def __init__(self, footage: Footage, start: int, seen: Array, box: Box | None) -> None:
-        self._footage, self._start, self._seen = footage, start, seen
+    `recall` gives earlier frames again.
+    """
+
+    def __init__(self, recall: Callable[[range], Generator[Frame]], start: int, seen: Array, box: Box | None) -> None:
+        self._recall, self._start, self._seen = recall, start, seen
         self._follower, self._hindsight = _Follower(seen, box), Hindsight()
         self.found = box is not None
         """Whether the rows so far are final."""
@@ -44,7 +47,7 @@ class Spotter:
 
     def _follow(self, box: Box, frames: range) -> None:
         follower = _Follower(self._seen, box, frames.step)
-        with closing(self._footage.frames(frames)) as pictures:
+        with closing(self._recall(frames)) as pictures:
             for frame in pictures:
                 follower.take(frame)
 

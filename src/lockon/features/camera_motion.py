@@ -28,6 +28,11 @@ class CameraMotion:
         self._previous: Array | None = None
         self._last_step = _NO_STEP
 
+    @property
+    def measured(self) -> bool:
+        """Whether the latest motion was seen, and not merely assumed to be none."""
+        return self._last_step is not _NO_STEP
+
     def update(self, frame: Frame) -> Array:
         """The 3×3 transform from the previous frame's pixels to this one's; the identity where none can be seen."""
         grey = cv2.cvtColor(frame.overview, cv2.COLOR_RGB2GRAY)

@@ -10,7 +10,7 @@ from lockon.arrays import Array
 from lockon.frame import Frame
 from lockon.media.drawing import draw_candidate, heat_map, thresholded_region
 from lockon.media.images import write_png
-from lockon.media.outputs import inherit_access, writing
+from lockon.media.outputs import replace_files, writing
 from lockon.result import Candidate, Result
 
 FIRST_INTERVAL = 1.0  # seconds
@@ -65,15 +65,7 @@ def open_figures(folder: Path) -> Iterator[FigureWriter]:
             yield writer
             writer.finish()
             earlier = [path for path in folder.iterdir() if _FIGURE_NAME.fullmatch(path.name)]
-            figures = list(Path(staging).iterdir())
-            if earlier:  # their names change from run to run, so the most private one speaks for all
-                strictest = min(earlier, key=lambda path: path.stat().st_mode & 0o077)
-                for figure in figures:
-                    inherit_access(figure, strictest)
-            for path in earlier:
-                path.unlink()
-            for figure in figures:
-                figure.replace(folder / figure.name)
+            replace_files(Path(staging), folder, earlier)
 
 
 def _figures(frame: Frame, target: Candidate) -> Iterator[tuple[str, Array]]:

@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from fractions import Fraction
 from os import PathLike
-from pathlib import Path
 from typing import Self, TypeAlias, cast
 
 import numpy as np
@@ -30,7 +29,9 @@ _log = logging.getLogger(__name__)
 
 
 class Footage:
-    def __init__(self, source: FootageLike, fps: float = DEFAULT_FPS, progress: Progress = silent) -> None:
+    def __init__(
+        self, source: FootageLike | VideoReader | FolderReader, fps: float = DEFAULT_FPS, progress: Progress = silent
+    ) -> None:
         Clock(fps)  # refuses a bad rate
         self.reader = _reader_of(source, fps)
         self.name, self.fps = self.reader.name, self.reader.fps
@@ -47,6 +48,11 @@ class Footage:
         self.pixel_aspect = self.reader.pixel_aspect
         if self.fault:
             _log.warning("%s", self.fault)
+
+    @classmethod
+    def of(cls, source: "FootageLike | Footage", fps: float, progress: Progress) -> "AbstractContextManager[Footage]":
+        """Footage that the caller already has stays open."""
+        return nullcontext(source) if isinstance(source, Footage) else cls(source, fps, progress)
 
     def __len__(self) -> int:
         return len(self.times)
@@ -141,12 +147,15 @@ class _ListReader:
         return frame.time if isinstance(frame, Frame) and frame.time is not None else number / self.fps
 
 
-def _reader_of(source: FootageLike, fps: float) -> VideoReader | FolderReader | _ListReader:
-    if isinstance(source, str | int | PathLike):
-        if isinstance(source, str | PathLike) and (Path(source).is_fifo() or Path(source).is_char_device()):
-            raise UsageError(f"this reads {source} more than once, so it needs a file and not a pipe or a device")
-        if (reader := open_reader(source, fps)) is None:
-            raise UsageError("this reads the video more than once, so it needs a file or a folder, not a live source")
+def _reader_of(
+    source: FootageLike | VideoReader | FolderReader, fps: float
+) -> VideoReader | FolderReader | _ListReader:
+    reader = open_reader(source, fps) if isinstance(source, str | int | PathLike) else source
+    if reader is None or (isinstance(reader, VideoReader) and not reader.path.is_file()):
+        raise UsageError(
+            "this reads the video more than once, so it needs a file or a folder, not a live source or a pipe"
+        )
+    if isinstance(reader, VideoReader | FolderReader):
         return reader
     if not isinstance(source, Sequence | np.ndarray):
         raise UsageError(f"this reads the frames more than once, so it needs a list, not {type(source).__name__}")

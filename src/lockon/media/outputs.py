@@ -60,6 +60,21 @@ def inherit_access(new: Path, earlier: Path) -> None:
             shutil.copymode(earlier, new)
 
 
+def replace_files(staging: Path, folder: Path, earlier: list[Path]) -> None:
+    """Move all that is in `staging` to `folder`, in place of the `earlier` files."""
+    new = [path for path in staging.rglob("*") if path.is_file()]
+    if earlier:  # their names change from run to run, so the most private one speaks for all
+        strictest = min(earlier, key=lambda path: path.stat().st_mode & 0o077)
+        for path in new:
+            inherit_access(path, strictest)
+    for path in earlier:
+        path.unlink()
+    for path in new:
+        final = folder / path.relative_to(staging)
+        final.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(final)
+
+
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """A new file beside `path` that replaces it on success. After a failure it is kept, unless it is empty."""

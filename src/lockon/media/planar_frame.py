@@ -31,6 +31,9 @@ class PlanarFrame(Frame):
     def rgb(self) -> Array:
         return converted(self._picture)
 
+    def greys(self, stride: int) -> Array:
+        return planes_of(self._picture)[0][::stride, ::stride]
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _plain_frame, (self.rgb, self.index, self.time)
 

@@ -18,16 +18,17 @@ _TICK = Fraction(1, 90_000)  # seconds; the usual video clock, which holds the c
 _FRAGMENTED = {"movflags": "frag_keyframe+delay_moov+default_base_moof", "frag_duration": "1000000"}
 _CONTAINERS = {".mp4": ("mp4", _FRAGMENTED), ".mov": ("mov", _FRAGMENTED), ".mkv": ("matroska", {})}
 COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
-ENCODING = {"preset": "veryfast", "crf": "20", "bf": "0"}  # without B-frames, uneven timestamps pass unchanged
+PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
+_ENCODING = {"crf": "20", "bf": "0"}  # without B-frames, uneven timestamps pass unchanged
 _BT601 = 6  # FFmpeg's number for the matrix that OpenCV converts with; untagged HD would be shown as BT.709
 
 
 class VideoWriter:
     """The first picture sets the size, and plays at time 0. An odd width or height is padded by one pixel."""
 
-    def __init__(self, path: Path, fps: float, suffix: str = ".mp4", sound: Sound | None = None) -> None:
+    def __init__(self, path: Path, fps: float, suffix: str, sound: Sound | None, preset: str) -> None:
         name, options = container_for(suffix)
-        self._path, self._sound = path, sound
+        self._path, self._sound, self._preset = path, sound, preset
         self._rate = Fraction(fps).limit_denominator(1001)
         # Python's own file, since FFmpeg reports success when the disk fills during an MP4's last fragment.
         with writing(path):
@@ -60,7 +61,7 @@ class VideoWriter:
                 self._encode(self._stream, None)
 
     def _add_streams(self, first: av.VideoFrame, pixel_aspect: Fraction) -> av.VideoStream:
-        stream = self._container.add_stream("h264", self._rate, dict(ENCODING))
+        stream = self._container.add_stream("h264", self._rate, _ENCODING | {"preset": self._preset})
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt = first.width, first.height, first.format.name
         for tag in COLOUR_TAGS:
@@ -94,7 +95,7 @@ def container_for(suffix: str) -> tuple[str, dict[str, str]]:
 
 
 @contextmanager
-def open_video(path: Path, fps: float, sound: Sound | None = None) -> Iterator[VideoWriter]:
+def open_video(path: Path, fps: float, sound: Sound | None = None, preset: str = "veryfast") -> Iterator[VideoWriter]:
     """A writer whose video replaces `path` once it is complete."""
-    with staged(path) as partial, closing(VideoWriter(partial, fps, path.suffix.lower(), sound)) as writer:
+    with staged(path) as partial, closing(VideoWriter(partial, fps, path.suffix.lower(), sound, preset)) as writer:
         yield writer

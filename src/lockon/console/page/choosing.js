@@ -1,47 +1,47 @@
-// Choosing the target on the picture: click a candidate, or drag a box. A double click turns the camera there.
+// Pointing at the picture: a click, or a dragged box. Esc cancels either, and then does nothing else.
 
 const LEAST_DRAG = 8; // screen pixels; anything shorter is a click
 
-export function watchChoices(view, { send, onDragStart, onDragEnd }) {
+// `onBox` and `onClick` also get the shot that was on show when the press began.
+export function watchChoices(view, { onBox, onClick, onPress = () => {}, onEnd = () => {} }) {
   const { canvas } = view;
   let press = null;
+
+  function end() {
+    if (!press) return;
+    press = view.draft = null;
+    view.draw();
+    onEnd();
+  }
 
   canvas.onpointerdown = (event) => {
     if (!view.shot || event.button !== 0) return;
     canvas.setPointerCapture(event.pointerId);
-    const point = view.locate(event);
-    press = { event, point, candidate: candidateAt(view.shot, point) };
+    press = { event, point: view.locate(event), shot: view.shot };
+    onPress(view.shot);
   };
 
   canvas.onpointermove = (event) => {
     if (!press) return;
-    if (!view.draft) {
-      if (Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY) < LEAST_DRAG) return;
-      onDragStart();
-    }
-    const [[x0, y0], [x1, y1]] = [press.point, view.locate(event)];
+    if (!view.draft && Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY) < LEAST_DRAG) return;
+    const [[x0, y0], [x1, y1]] = [press.point, view.locate(event)].map((point) => view.within(point));
     view.draft = [Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)];
     view.draw();
   };
 
   canvas.onpointerup = () => {
-    if (view.draft) send({ do: "select", choice: view.draft });
-    else if (press?.candidate) send({ do: "select", choice: press.candidate.id });
+    if (view.draft) onBox(view.draft, press.shot);
+    else if (press) onClick(press.point, press.shot);
   };
+  canvas.onlostpointercapture = end;
 
-  canvas.ondblclick = (event) => view.shot && send({ do: "centre", point: view.locate(event) });
-
-  canvas.onlostpointercapture = () => {
-    if (view.draft) onDragEnd();
-    press = view.draft = null;
-    view.draw();
-  };
-}
-
-// The smallest, so that one inside another can be chosen.
-function candidateAt(shot, [px, py]) {
-  const area = ({ box }) => box[2] * box[3];
-  return shot.candidates
-    .filter(({ box: [x, y, w, h] }) => px >= x && px <= x + w && py >= y && py <= y + h)
-    .sort((a, b) => area(a) - area(b))[0];
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (event.key !== "Escape" || !press) return;
+      event.stopImmediatePropagation();
+      end();
+    },
+    { capture: true },
+  );
 }

@@ -28,6 +28,7 @@ export function connect({ onStatus, onShot, onNotice, onDown }) {
     };
   }
 
+  history.replaceState(null, "", location.pathname); // the token is in a cookie now
   open();
   return send;
 }

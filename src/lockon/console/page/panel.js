@@ -1,58 +1,34 @@
-// The words and controls around the picture. Everything from the server is set as text, never as markup.
+// The words and controls around the live picture.
 
 import { placeOnStick } from "./steering.js";
+import { downloadLink, element, make, percent, showFaults, showTracker, write } from "./words.js";
 
-const NOTICE_MS = 5000;
 const STATES = {
   searching: ["Searching", "Follow someone with the camera, click a candidate or drag a box."],
   tracking: ["Tracking", "Locked on. Drag a new box to correct it."],
   lost: ["Lost", "Looking for the target. Drag a box to point it out."],
   down: ["No picture", "Nothing is being tracked."],
 };
-let noticeTimer;
-
-export const element = (id) => document.getElementById(id);
-
-// Untouched when unchanged, so that a screen reader does not repeat it.
-function write(id, text) {
-  if (element(id).textContent !== text) element(id).textContent = text;
-}
-
-function showMessage(id, text) {
-  write(id, text);
-  element(id).hidden = !text;
-}
-
-export function showNotice(text) {
-  showMessage("notice", text);
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(showMessage, NOTICE_MS, "notice", "");
-}
 
 export function showState(shot, down) {
-  const state = down || !shot ? "down" : shot.state;
-  const confidence = state === "down" ? 0 : Math.max(shot.confidence, ...shot.candidates.map((one) => one.probability));
+  const state = down || !shot ? "down" : shot.targets[0].state;
+  const confidence = state === "down" ? 0 : Math.max(shot.targets[0].confidence, ...shot.candidates.map((one) => one.probability));
   document.body.dataset.state = state;
   write("state", STATES[state][0]);
   write("advice", STATES[state][1]);
-  write("confidence", state === "down" ? "" : `${Math.round(confidence * 100)}%`);
+  write("confidence", state === "down" ? "" : percent(confidence));
   element("meter").value = confidence;
-  element("release").disabled = !shot || shot.state === "searching";
+  element("release").disabled = !shot || shot.targets[0].state === "searching";
   if (!shot) return;
   write("clock", `${shot.time.toFixed(1)} s · frame ${shot.frame}`);
   element("stage").style.setProperty("--aspect", shot.aspect);
 }
 
-export function showFaults(faults) {
-  showMessage("faults", faults.filter(Boolean).join("\n"));
-}
-
 export function showStatus(status, previous) {
-  const { name, camera, playback, tracker, trackers, recording, recordings } = status;
+  const { name, camera, recording, recordings } = status;
   write("source", name);
   showFaults([status.fault, camera?.fault]);
-  if (!previous) element("tracker").replaceChildren(...trackers.map((one) => new Option(one)));
-  if (tracker !== previous?.tracker) element("tracker").value = tracker;
+  showTracker(status, previous);
   write("record", recording ? "Stop recording" : "Record");
   element("record").classList.toggle("recording", recording);
   if (recordings.length !== previous?.recordings.length) {
@@ -65,17 +41,10 @@ export function showStatus(status, previous) {
     write("driver", camera.manual ? "You steer" : camera.applied.some(Boolean) ? "lockon steers" : "Still");
     placeOnStick(element("applied"), camera.applied);
   }
-  element("transport").hidden = !playback;
-  if (playback) {
-    write("play", playback.playing ? "Pause" : playback.ended ? "Replay" : "Play");
-    element("seek").max = playback.frames - 1;
-  }
 }
 
 function recordingItem({ video, rows, seconds }, index) {
-  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const link = (textContent, name) => make("a", { textContent, href: `recordings/${name}`, download: name });
   const item = make("li");
-  item.append(make("span", { textContent: `#${index + 1} · ${seconds.toFixed(1)} s` }), link("Video", video), link("Rows", rows));
+  item.append(make("span", { textContent: `#${index + 1} · ${seconds.toFixed(1)} s` }), downloadLink("Video", video), downloadLink("Rows", rows));
   return item;
 }

@@ -1,13 +1,20 @@
-// Draws a shot: a picture and the result that belongs to it.
+// Draws a shot: a picture and the results that belong to it.
 
+import { percent } from "./words.js";
+
+const OTHERS_OPACITY = 0.6;
 const HEAT_OPACITY = 0.6; // at probability 1
 const LABEL_HEIGHT = 20;
 const INK = "#101317";
-const colour = (state) => getComputedStyle(document.documentElement).getPropertyValue(`--${state}`);
+const TARGETS = ["#5fd99a", "#50beff", "#ff82dc", "#ffe646", "#ff9632", "#b496ff", "#5afff0", "#ffffff", "#bee63c", "#ffafa5"];
+
+export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+export const targetColour = (id) => TARGETS.at(((id ?? 1) - 1) % TARGETS.length);
 
 export class View {
   shot = null;
   draft = null; // the box being dragged
+  chosen = null; // the id of the target that is being edited
   showHeat = true;
   #heat = document.createElement("canvas");
 
@@ -31,6 +38,10 @@ export class View {
     return [((event.clientX - left - x) / w) * width, ((event.clientY - top - y) / h) * height];
   }
 
+  within(point) {
+    return point.map((value, axis) => Math.max(0, Math.min(value, this.shot.size[axis])));
+  }
+
   draw() {
     const { canvas, pen, shot } = this;
     if (!shot) return;
@@ -41,10 +52,14 @@ export class View {
     pen.drawImage(shot.picture, ...area);
     if (this.showHeat && shot.heat.length) pen.drawImage(this.#colouredHeat(), ...area);
     for (const { id, box, probability } of shot.candidates) {
-      this.#drawBox(box, colour("searching"), `#${id}  ${Math.round(probability * 100)}%`);
+      this.#drawBox(box, colour("searching"), `#${id}  ${percent(probability)}`);
     }
     this.#drawStrokes(shot.strokes);
-    if (shot.box) this.#drawBox(shot.box, colour("tracking"), `${Math.round(shot.confidence * 100)}%`);
+    for (const { id, box, confidence } of shot.targets) {
+      pen.globalAlpha = id === this.chosen ? 1 : OTHERS_OPACITY;
+      if (box) this.#drawBox(box, targetColour(id), `${id === null ? "" : `#${id}  `}${percent(confidence)}`);
+    }
+    pen.globalAlpha = 1;
     if (this.draft) this.#drawBox(this.draft, "white");
   }
 

@@ -1,17 +1,14 @@
-// Wires the parts of the page together.
+// The page for a live source: watch, steer, choose a target and record.
 
 import { watchChoices } from "./choosing.js";
 import { connect } from "./link.js";
-import { element, showFaults, showNotice, showState, showStatus } from "./panel.js";
+import { showState, showStatus } from "./panel.js";
 import { watchSteering } from "./steering.js";
 import { View } from "./view.js";
+import { SERVER_DOWN, element, showFaults, showNotice } from "./words.js";
 
 const view = new View(element("picture"));
 let status = null;
-let scrubbing = false;
-let resumeAfterDrag = false;
-
-history.replaceState(null, "", location.pathname); // the token is in a cookie now
 
 const send = connect({
   onStatus(latest) {
@@ -22,28 +19,33 @@ const send = connect({
   onShot(shot) {
     view.show(shot);
     showState(shot, !status || status.fault);
-    if (!scrubbing) element("seek").value = shot.frame;
   },
   onNotice: showNotice,
   onDown() {
     status = null;
-    showFaults(["The server is not answering. Trying again…"]);
+    showFaults([SERVER_DOWN]);
     showState(view.shot, true);
   },
 });
 
-const play = (on) => send({ do: "play", on });
-const togglePlay = () => status?.playback && play(!status.playback.playing);
 const release = () => send({ do: "release" });
 
+// The smallest, so that one inside another can be chosen.
+function candidateAt({ candidates }, [px, py]) {
+  const area = ({ box }) => box[2] * box[3];
+  return candidates
+    .filter(({ box: [x, y, w, h] }) => px >= x && px <= x + w && py >= y && py <= y + h)
+    .sort((a, b) => area(a) - area(b))[0];
+}
+
 watchChoices(view, {
-  send,
-  onDragStart() {
-    resumeAfterDrag = status?.playback?.playing;
-    if (resumeAfterDrag) play(false);
+  onBox: (choice) => send({ do: "select", choice }),
+  onClick(point, shot) {
+    const candidate = candidateAt(shot, point);
+    if (candidate) send({ do: "select", choice: candidate.id });
   },
-  onDragEnd: () => resumeAfterDrag && play(true),
 });
+view.canvas.ondblclick = (event) => view.shot && send({ do: "centre", point: view.locate(event) });
 watchSteering(
   { stick: element("stick"), knob: element("knob"), zoomIn: element("zoom-in"), zoomOut: element("zoom-out") },
   send,
@@ -51,7 +53,6 @@ watchSteering(
 );
 
 element("release").onclick = release;
-element("play").onclick = togglePlay;
 element("record").onclick = () => send({ do: "record", on: !status?.recording });
 element("tracker").onchange = ({ target }) => {
   send({ do: "tracker", name: target.value });
@@ -61,16 +62,4 @@ element("heat").onchange = ({ target }) => {
   view.showHeat = target.checked;
   view.draw();
 };
-element("seek").oninput = () => (scrubbing = true);
-element("seek").onblur = () => (scrubbing = false);
-element("seek").onchange = ({ target }) => {
-  scrubbing = false;
-  send({ do: "seek", frame: target.valueAsNumber });
-};
-addEventListener("keydown", (event) => {
-  if (event.key === "Escape") release();
-  if (event.key === " " && !event.target.matches("button, select, [type=checkbox]")) {
-    event.preventDefault();
-    togglePlay();
-  }
-});
+addEventListener("keydown", ({ key, repeat }) => key === "Escape" && !repeat && release());

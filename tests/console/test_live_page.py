@@ -2,38 +2,18 @@ import csv
 import re
 import shutil
 import socket
-import time
+import threading
 
 import av
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from pointing import PATIENCE, drag, on_screen, until
 
 from lockon.console.access import Access
-from lockon.console.feeds import SimulatedFeed
+from lockon.console.feeds import Feed, SimulatedFeed
 from lockon.ptz.camera import STILL, CameraError
 from lockon.ptz.drive import Drive
 from lockon.ptz.virtual import VirtualCamera
-
-PATIENCE = 60  # seconds; a first run compiles the kernels
-expect.set_options(timeout=PATIENCE * 1000)
-
-
-@pytest.fixture(scope="module")
-def browser(require_program):
-    program = require_program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error, or on a request that leaves loopback."""
-    with browser.new_context(viewport={"width": 1100, "height": 700}) as context:
-        page, problems = context.new_page(), []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or problems.append(sent.url))
-        yield page
-    assert not problems
 
 
 @pytest.fixture
@@ -47,43 +27,42 @@ def rig(camera):
         yield SimulatedFeed("park", camera.fps, camera.frames()), drive
 
 
-def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return outcome
+class SteppedFeed(Feed):
+    """A live source that gives a frame for each `steps.release()`."""
+
+    def __init__(self, scene):
+        super().__init__("steps", scene.fps)
+        self.steps, self._scene, self._closed = threading.Semaphore(), scene, False
+
+    def frames(self):
+        for frame in self._scene.frames():
+            self.steps.acquire()
+            if self._closed:
+                return
+            yield frame
+
+    def close(self):
+        self._closed = True
+        self.steps.release()
 
 
-def on_screen(page, x, y):
-    """Of a point in a 320x180 frame."""
-    area = page.locator("#picture").bounding_box()
-    scale = min(area["width"] / 320, area["height"] / 180)
-    return area["x"] + area["width"] / 2 + (x - 160) * scale, area["y"] + area["height"] / 2 + (y - 90) * scale
-
-
-def drag(page, x, y, w, h):
-    page.mouse.move(*on_screen(page, x, y))
-    page.mouse.down()
-    page.mouse.move(*on_screen(page, x + w, y + h), steps=2)
-    page.mouse.up()
-
-
-def test_a_file_is_sought_corrected_recorded_and_played_on(page, console, short_clip):
-    served = console(short_clip, access=Access("127.0.0.1", "secret"))
+def test_a_box_is_dragged_recorded_and_released(page, console, short_scene):
+    feed = SteppedFeed(short_scene)
+    served = console((feed, None), access=Access("127.0.0.1", "secret"))
     page.goto(served.url + "?token=secret")
     expect(page.locator("#state")).to_have_text("Searching")
     assert page.url == served.url
-    page.locator("#seek").fill("12")
-    expect(page.locator("#clock")).to_contain_text("frame 12")
     drag(page, 20, 20, 40, 40)
     expect(page.locator("#state")).to_have_text("Tracking")
     page.click("#record")
+    expect(page.locator("#record")).to_have_text("Stop recording")
+    page.keyboard.press("Space")
     drag(page, 140, 60, 30, 70)
+    drag(page, 200, 20, 50, 50, meanwhile=lambda: page.keyboard.press("Escape"))
     page.select_option("#tracker", "meanshift")
-    page.click("#play")
-    expect(page.locator("#play")).to_have_text("Replay")
-    assert served.station.status()["tracker"] == "meanshift"
+    until(lambda: served.desk.reports()[0]["tracker"] == "meanshift")
+    feed.steps.release(7)
+    expect(page.locator("#clock")).to_contain_text("frame 7")
     page.click("#record")
 
     def download(name):
@@ -92,7 +71,7 @@ def test_a_file_is_sought_corrected_recorded_and_played_on(page, console, short_
         return started.value.path()
 
     rows = list(csv.DictReader(download("Rows").read_text().splitlines()))
-    assert [int(row["frame"]) for row in rows] == list(range(12, 20))
+    assert [int(row["frame"]) for row in rows] == list(range(8))
     assert [float(rows[0][key]) for key in "xywh"] == pytest.approx([140, 60, 30, 70], abs=1)
     assert rows[1]["state"] == "tracking"
     with av.open(str(download("Video"))) as video:
@@ -101,17 +80,18 @@ def test_a_file_is_sought_corrected_recorded_and_played_on(page, console, short_
     expect(page.locator("#state")).to_have_text("Searching")
 
 
-def test_a_click_chooses_a_candidate(page, console, short_clip):
-    served = console(short_clip)
-    station = served.station
-    station.listeners.add(lambda: station.shot.result.candidates and station.feed.play(False))
-    station.feed.play(True)
-    box = until(lambda: not station.feed.playing and station.shot.result.candidates)[0].box
+def test_a_click_chooses_a_candidate(page, console, short_scene):
+    feed = SteppedFeed(short_scene)
+    served = console((feed, None))
+    while not (shot := until(lambda: served.desk.shot)).result.candidates:
+        feed.steps.release()
+        until(lambda: served.desk.shot is not shot)
+    box = shot.result.candidates[0].box
     page.goto(served.url)
     expect(page.locator("#state")).to_have_text("Searching")
     page.mouse.click(*on_screen(page, *box.centre))
     expect(page.locator("#state")).to_have_text("Tracking")
-    assert station.shot.result.box == pytest.approx(box.clipped(320, 180))
+    assert served.desk.shot.result.box == pytest.approx(box.clipped(320, 180))
 
 
 def test_keys_stick_and_gamepad_steer_and_a_closed_tab_stops(page, console, rig, camera, monkeypatch):
@@ -145,7 +125,7 @@ def test_the_camera_carries_on_after_the_operator_lets_go(page, console, rig, ca
     expect(page.locator("#driver")).to_have_text("lockon steers")
     let_go_at = camera.mount.pose.x
     until(lambda: camera.mount.pose.x > let_go_at + 2)
-    assert served.station.shot.result.box.centre[0] == pytest.approx(160, abs=320 / 6)
+    assert served.desk.shot.result.box.centre[0] == pytest.approx(160, abs=320 / 6)
 
 
 def test_a_camera_or_server_that_is_down_is_reported(page, console, rig, camera):
