@@ -38,9 +38,10 @@ def next_with(socket, key):
 @pytest.fixture
 def numbered(tmp_path):
     """Frames whose brightness is ten times their number."""
+    (folder := tmp_path / "frames").mkdir()
     for index in range(20):
-        cv2.imwrite(str(tmp_path / f"{index}.png"), np.full((90, 160, 3), 10 * index, np.uint8))
-    return tmp_path
+        cv2.imwrite(str(folder / f"{index}.png"), np.full((90, 160, 3), 10 * index, np.uint8))
+    return folder
 
 
 def test_a_stalled_viewer_holds_nobody_up_and_then_gets_the_newest(console, numbered):

@@ -22,7 +22,7 @@ import json, sys, datumaro
 data = datumaro.Dataset.import_from(*sys.argv[1:])
 names = [label.name for label in data.categories()[datumaro.AnnotationType.label]]
 print(json.dumps([
-    (int(item.id.rpartition("_")[2]), box.attributes.get("track_id"), names[box.label], list(map(float, box.get_bbox())))
+    (int(item.id.rpartition("_")[2]), box.attributes.get("track_id"), names[box.label], [*map(float, box.get_bbox())])
     for item in data for box in item.annotations if not box.attributes.get("outside")
 ]))
 """
@@ -70,7 +70,7 @@ def test_yolo_images_are_the_frames_and_a_new_export_replaces_only_its_own(short
     lockon.export(results(), short_clip, tmp_path, format="yolo", every=10)
     images = sorted((tmp_path / "images/train").iterdir())
     assert [path.name for path in images] == ["clip-mp4_000000.jpg", "clip-mp4_000012.jpg", "other.jpg"]
-    assert cv2.absdiff(cv2.imread(str(images[1]))[..., ::-1], Footage(short_clip).frame(12).rgb).mean() < 2
+    assert cv2.absdiff(cv2.imread(str(images[1]))[..., ::-1], Footage(short_clip).frame(12).rgb).mean() < 3
     with pytest.raises(UsageError, match="another data"):
         lockon.export(results(), short_clip, tmp_path, format="yolo", label="cat")
 

@@ -61,7 +61,7 @@ class CropPath:
     def at(self, times: Array) -> Array:
         places = (times - self._start) / _KNOT
         points = self._edges[(first := int(places[0])) : int(places[-1]) + 4]
-        return np.asarray(np.clip(_basis(places - first, len(points)) @ points, 0, self._play))
+        return np.asarray(np.clip(_basis(places - first, len(points)) @ points, 0, self._play).round(3))
 
 
 def _bands(starts: Array, sizes: Array, vertical: bool) -> Array:

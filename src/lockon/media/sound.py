@@ -8,7 +8,9 @@ from av.container import OutputContainer
 
 from lockon.media.video_file import VideoFile, seconds_of
 
-_PLAYED = {"aac", "ac3", "alac", "eac3", "mp3"}  # by whatever plays MP4; any other sound is encoded anew
+# The sound that players expect in each, which is copied. Any other is encoded anew.
+_IN_MP4 = {"aac", "ac3", "alac", "eac3", "mp3"}
+_IN_MATROSKA = {*_IN_MP4, "dts", "flac", "opus", "pcm_s16le", "pcm_s24le", "vorbis"}
 _RATE, _BITS_PER_CHANNEL = 48_000, 96_000
 _RUN_IN = 0.1  # seconds kept from before the picture, since a packet is decoded with the help of the one before
 _RESTART = 1.0  # seconds by which a clock steps back
@@ -49,7 +51,9 @@ class _Track:
     def __init__(self, source: av.AudioStream, output: OutputContainer, origin: float) -> None:
         self._output, self._origin, self._tick = output, origin, source.time_base
         codec = source.codec_context
-        self._copied = codec.codec.canonical_name in _PLAYED or output.format.name == "matroska"
+        name = codec.codec.canonical_name
+        self._copied = name in (_IN_MATROSKA if output.format.name == "matroska" else _IN_MP4)
+        self._copied &= name != "aac" or bool(codec.extradata)  # a broadcast's has headers that a file may not hold
         if self._copied:
             self._stream = output.add_stream_from_template(source)
         else:
