@@ -2,7 +2,7 @@
 
     python benchmarks/editing_speed.py DATA/unlabelled/dog.mp4 --folder out/editing
 
-The clip, which should have sound, is scaled to 1080p and looped to a minute and to ten. Whole processes are timed.
+The clip is scaled to 1080p and looped to a minute and to ten. Whole processes are timed.
 """
 
 import json

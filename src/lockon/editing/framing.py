@@ -14,6 +14,7 @@ _KNOT = 0.25  # seconds
 _SAMPLES = 2  # boxes that count in each of those
 _STEP, _AHEAD = 4, 10  # control points that are settled at once, and how many more are in view meanwhile
 SIGHT = (_STEP + _AHEAD) * _KNOT
+_UNSEEN_IN_STEP, _UNSEEN_IN_CROP = 1 / 5, 1 / 300  # rounding that is less than both shares does not show
 
 # Lengths are in sizes of the crop, and costs are for each second.
 _CALM, _EDGE = 0.1, 0.05  # the subject's play about the middle, and its least distance from the side
@@ -61,7 +62,8 @@ class CropPath:
     def at(self, times: Array) -> Array:
         places = (times - self._start) / _KNOT
         points = self._edges[(first := int(places[0])) : int(places[-1]) + 4]
-        return np.asarray(np.clip(_basis(places - first, len(points)) @ points, 0, self._play).round(3))
+        edges = _basis(places - first, len(points)) @ points
+        return np.asarray(np.clip(_on_a_grid(edges, self._crop), 0, self._play))
 
 
 def _bands(starts: Array, sizes: Array, vertical: bool) -> Array:
@@ -99,6 +101,13 @@ def _solved(basis: Array, bands: Array, weights: Array, blind: Array, limits: Ar
         bounds=np.vstack([limits, np.tile([0, np.inf], (len(cost), 1))]),
     )
     return np.asarray(solution.x[:count])
+
+
+def _on_a_grid(edges: Array, crop: int) -> Array:
+    """On quarter pixels, as an encoder predicts; in a fast move on whole ones, which cost it a quarter less time."""
+    speeds = np.abs(np.gradient(edges)) if len(edges) > 1 else 0 * edges
+    grid = 2 ** np.floor(np.log2(np.clip(np.minimum(speeds * _UNSEEN_IN_STEP, crop * _UNSEEN_IN_CROP), 0.25, 2)))
+    return np.asarray(np.round(edges / grid) * grid)
 
 
 def _resting_on_pixels(points: Array) -> Array:
