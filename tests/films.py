@@ -50,6 +50,7 @@ KINDS = {
     "refresh.mkv": lambda path: film(path, options={"x264-params": "keyint=20:intra-refresh=1:bframes=0:ref=1"}),
     "hevc.mp4": lambda path: film(path, "libx265", {"x265-params": "keyint=20:log-level=none"}),
     "vp9.webm": lambda path: film(path, "libvpx-vp9", {"g": "20", "cpu-used": "8"}, sound=True),
+    "av1.mkv": lambda path: film(path, "libsvtav1", {"g": "20", "preset": "12"}),
     "transport.ts": film,
     "begins-between-keys.ts": lambda path: rewritten(film(path), lambda data: data[len(data) // 188 // 5 * 188 :]),
     "mpeg4.avi": lambda path: film(path, "mpeg4", {"g": "20"}),

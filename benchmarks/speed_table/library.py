@@ -81,7 +81,7 @@ def _frame_costs(size: tuple[int, int], scratch: Path) -> dict[str, float]:
     session.select(box)
     result = session.update(_read(clip)[0])
     costs["Lost"] = _per_frame(lockon.Session(target=session.target).update, _read(empty))
-    costs["Console: picture for the page"] = _per_frame(lambda frame: Shot(frame, result, 1.0).packet(), _read(clip))
+    costs["Console: picture for the page"] = _per_frame(lambda frame: Shot(frame, (result,), 1.0).packet(), _read(clip))
     costs["Annotated video"] = 1e3 * _seconds(partial(_annotate, _read(clip), result, scratch / "drawn.mp4")) / COUNT
     return costs
 

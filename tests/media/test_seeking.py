@@ -50,6 +50,13 @@ def test_an_edit_list_hides_frames_from_the_count(tmp_path):
     assert len(Footage(film(tmp_path / "a.mp4", first=-33))) == COUNT - 33
 
 
+def test_a_stretch_is_whole_in_a_stream_that_begins_long_before_a_key(tmp_path, monkeypatch):
+    monkeypatch.setattr("lockon.media.packet_index._MOST_REORDERED", 4)
+    path = KINDS["begins-between-keys.ts"](tmp_path / "a.ts")
+    for end in range(55, 80):
+        assert [frame.index for frame in open_source(path, start=50, end=end)] == list(range(50, end))
+
+
 def test_a_short_stretch_does_not_read_the_whole_file(tmp_path, monkeypatch):
     read, packets = [], VideoFile.packets
     monkeypatch.setattr(VideoFile, "packets", lambda file: (read.append(each.pos) or each for each in packets(file)))

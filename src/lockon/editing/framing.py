@@ -20,6 +20,7 @@ _UNSEEN_IN_STEP, _UNSEEN_IN_CROP = 1 / 5, 1 / 300  # rounding that is less than 
 _CALM, _EDGE = 0.1, 0.05  # the subject's play about the middle, and its least distance from the side
 _LEAST_ROOM, _MOST_ROOM = 0.2, 0.3  # its play at the very most: for one as large as the crop, and for a speck
 _HEADROOM = 0.12
+_WARINESS = 3  # a box counts by this power of its confidence
 _OFF_CENTRE, _ASTRAY, _CUT_OFF = 0.15, 3.0, 40.0
 _SPEED, _ACCELERATION, _JERK = 0.8, 0.3, 0.06
 _BLIND, _FORESIGHT = 5.0, 1.5  # what moving costs more while the subject is lost, until it is this near its return
@@ -54,7 +55,7 @@ class CropPath:
             limits[: len(self._latest)] = self._latest[:, None]
             coming = np.arange(len(points))
             blind = (np.append(places, np.inf)[np.searchsorted(places, coming - 3)] - coming) * _KNOT > _FORESIGHT
-            weights = rows[:, CONFIDENCE] * _KNOT / _SAMPLES
+            weights = rows[:, CONFIDENCE] ** _WARINESS * _KNOT / _SAMPLES
             points = _solved(_basis(places, len(points)), bands, weights, blind, limits)
         self._edges += _resting_on_pixels(points * self._crop)[len(self._latest) : _STEP + 3].tolist()
         self._latest = points[_STEP : _STEP + 3]

@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable, Generator
 from contextlib import closing
 
+import numpy as np
+
 from lockon.arrays import Array
 from lockon.box import Box
-from lockon.editing.legs import row_of
+from lockon.editing.legs import CONFIDENCE, row_of
 from lockon.editing.subject import Hindsight, Sighted
 from lockon.frame import Frame
 from lockon.result import Result, State
@@ -14,7 +16,8 @@ from lockon.session import Session
 from lockon.tracks.settings import TrackingSettings
 
 _LONGEST_REST = 0.11  # seconds
-_STRIDE = 0.2  # sides of the box
+_STRIDE = 0.1  # sides of the box
+_NEAR = 4  # frames among which a resting tracker has a box
 
 
 class Spotter:
@@ -26,12 +29,15 @@ class Spotter:
     def __init__(self, recall: Callable[[range], Generator[Frame]], start: int, seen: Array, box: Box | None) -> None:
         self._recall, self._start, self._seen = recall, start, seen
         self._follower, self._hindsight = _Follower(seen, box), Hindsight()
+        self._guesses: dict[int, tuple[float, ...]] = {}  # the likeliest candidate in each frame of the search
         self.found = box is not None
         """Whether the rows so far are final."""
 
     def take(self, frame: Frame) -> None:
         if self._follower.take(frame) and not self.found:
             self._hindsight.add(result := self._follower.session.results[0])
+            for candidate in result.candidates[:1]:
+                self._guesses[result.frame] = *candidate.box, candidate.probability
             if result.box:
                 self._follow_back(Sighted(result.frame, result.box))
 
@@ -44,6 +50,11 @@ class Spotter:
     def _follow_back(self, sighted: Sighted) -> None:
         self._follow(sighted.box, range(sighted.frame, self._start - 1, -1))
         self.found = True
+        # Going back, a tracker may slip where the search saw the subject well.
+        tracked = np.nan_to_num(self._seen[self._start : max(self._guesses, default=0) + _NEAR, CONFIDENCE])
+        for frame, guess in self._guesses.items():
+            if guess[CONFIDENCE] > tracked[frame - self._start :][:_NEAR].max():
+                self._seen[frame] = guess
 
     def _follow(self, box: Box, frames: range) -> None:
         follower = _Follower(self._seen, box, frames.step)

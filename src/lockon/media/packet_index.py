@@ -12,7 +12,7 @@ from lockon.arrays import Array
 from lockon.media.span import Span
 from lockon.media.video_file import Timing, VideoFile, VideoPacket, seconds_of
 
-_OPENING = 12  # pictures that are decoded to check the index
+_OPENING = 8  # pictures that are decoded to check the index
 _MOST_REORDERED = 40  # places between a packet and its frame; codecs stay well within that
 _UNORDERED_FORMATS = ("avi", "h264", "hevc")  # they do not say when a picture is shown
 _NAL_LENGTH_AT = {"h264": 4, "hevc": 21}  # the byte of the codec's header that gives the size of a unit's length
@@ -63,6 +63,7 @@ def scanned(file: VideoFile, fps: float, span: Span) -> tuple[PacketIndex, av.Vi
     log = _PacketLog(file)
     packets = log.read()
     opening = list(islice(filter(None, file.decode(packets)), _OPENING))
+    log.hidden = max([log.hidden, *(each.place for each in opening[:1])])
     for place, packet in packets:
         settled = place - 2 * _MOST_REORDERED
         if packet.is_keyframe and settled > 0 and span.has_ended(settled - log.hidden, log.lasted(settled)):

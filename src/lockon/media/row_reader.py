@@ -87,10 +87,12 @@ def _mismatch(footage: Footage, frames: Array, times: Array, boxes: Array, boxed
 
 
 def _table(path: Path) -> Array:
+    if (suffix := path.suffix.lower()) not in (".csv", ".tsv", ".jsonl", ".txt"):
+        raise UsageError(f"cannot tell the format of the rows in {path}: its name must end with .csv, .jsonl or .txt")
     try:
-        if path.suffix.lower() == ".jsonl":
+        if suffix == ".jsonl":
             return _json_table(path)
-        if path.suffix.lower() != ".txt":
+        if suffix != ".txt":
             return read_table(path, columns=_COLUMNS, optional=_OPTIONAL, words=_STATES)
         mot = read_table(path, (9, 10))  # which counts frames and pixels from 1
         unknown = np.full((len(mot), 2), np.nan)

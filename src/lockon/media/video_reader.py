@@ -23,6 +23,7 @@ from lockon.media.video_file import Timing, VideoFile, VideoPacket, aspect_of
 from lockon.progress import Progress
 from lockon.threads import thread_count
 
+_SKIPPING = ("h264", "hevc")  # the decoders that can be told, packet by packet, to pass over a picture
 _REFRESHES = 2  # keys to go back where a key is no whole picture, and only begins a gradual refresh
 
 _log = logging.getLogger(__name__)
@@ -169,7 +170,8 @@ class VideoReader:
 
             def needed() -> Iterator[tuple[int, VideoPacket]]:
                 for place, packet in takewhile(lambda each: each[0] < len(index.numbers) and not cancelled(), packets):
-                    file.codec.skip_frame = "NONREF" if index.numbers[place] < wanted.start else "DEFAULT"
+                    if file.codec.name in _SKIPPING:
+                        file.codec.skip_frame = "NONREF" if index.numbers[place] < wanted.start else "DEFAULT"
                     yield place, packet
 
             for picture, place in filter(None, file.decode(needed())):
