@@ -18,6 +18,7 @@ from lockon.media.span import Position, Span
 from lockon.progress import Progress, silent
 from lockon.result import Result
 from lockon.session import Session
+from lockon.settings import check_at_most_one
 from lockon.trackers import DEFAULT_TRACKER
 from lockon.trackers.base import Tracker
 from lockon.tracks.target import Target
@@ -101,8 +102,7 @@ class Run:
         fps: float,
     ) -> None:
         given = {"a box": box, "boxes": boxes if len(boxes) else None, "marks": marks, "a saved target": target}
-        if len(names := [name for name, value in given.items() if value is not None]) > 1:
-            raise UsageError(f"give {names[0]} or {names[1]}, not both")
+        check_at_most_one(given)
         self._box, self._tracker = None if box is None else checked_box(box), tracker
         self._session = tracking_session(box=self._box, tracker=tracker, target=target, fps=fps)
         self._learner: Session | BothWays = self._session

@@ -30,3 +30,9 @@ def check_numbers(settings: Any, *, positive: str = "", shares: str = "", signed
             allowed, rule = allowed and number <= 1, f"{rule} and at most 1"
         if not (allowed and (math.isfinite(number) or name in endless.split())):
             raise UsageError(f"{name} must be a {word} number{rule}, not {value!r}")
+
+
+def check_at_most_one(options: dict[str, Any]) -> None:
+    """Of these, by the words that name them, all but one must be `None`."""
+    if len(names := [name for name, value in options.items() if value is not None]) > 1:
+        raise UsageError(f"give {names[0]} or {names[1]}, not both")

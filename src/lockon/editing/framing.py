@@ -1,7 +1,7 @@
 """Where a crop goes, given the subject's boxes for the next few seconds.
 
 The path is a cubic B-spline, and its control points solve a linear programme. Speed, acceleration and jerk cost their
-absolute values, so the crop is either exactly still or eases into a steady move (Grundmann, Kwatra and Essa, 2011).
+absolute values, so the crop is either exactly still or eases into a steady move.
 """
 
 import numpy as np

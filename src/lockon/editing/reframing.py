@@ -2,23 +2,19 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Iterator
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from lockon.arrays import Array
 from lockon.box import BoxLike, checked_box
 from lockon.clock import DEFAULT_FPS
 from lockon.editing.both_ways import BothWays
-from lockon.editing.framing import SIGHT, CropPath
+from lockon.editing.camera_work import Operator, Reframing
 from lockon.editing.legs import UNTRACKED
-from lockon.editing.rendering import Renderer, open_renderer
-from lockon.editing.shots import with_cuts
+from lockon.editing.rendering import open_renderer
 from lockon.editing.spotting import Spotter
 from lockon.errors import UsageError
 from lockon.media.footage import Footage, FootageLike
@@ -29,20 +25,13 @@ from lockon.media.span import Position, Span
 from lockon.media.video_writer import PRESETS, container_for
 from lockon.progress import Progress, silent
 from lockon.result import Result
+from lockon.settings import check_at_most_one
 from lockon.trackers import DEFAULT_TRACKER
 
 DEFAULT_ASPECT = "9:16"
 _LEAST_SIDE = 16  # pixels
 
 _log = logging.getLogger(__name__)
-
-
-class Reframing(NamedTuple):
-    frames: range
-    crops: Array
-    """(frames, 4): x, y, w, h in the source's pixels."""
-    cuts: list[int]
-    """The first frame of each shot but the first."""
 
 
 def reframe(
@@ -67,9 +56,7 @@ def reframe(
     `zoom`. The subject is in `box` at frame `start`, or in `marks` or `rows`, where `id` chooses among several (the
     lowest by default). With none of them it is whoever the camera follows. `preset` is x264's.
     """
-    given = {"a box": box, "marks": marks, "rows": rows}
-    if len(names := [name for name, value in given.items() if value is not None]) > 1:
-        raise UsageError(f"give {names[0]} or {names[1]}, not both")
+    check_at_most_one({"a box": box, "marks": marks, "rows": rows})
     if id is not None and marks is None and rows is None:
         raise UsageError("an id chooses among the targets of marks or rows, and there are neither")
     if preset not in PRESETS:
@@ -87,7 +74,7 @@ def reframe(
             table = read_rows(rows, footage)
             own = table.of(_chosen(id, table.targets))
             seen[own.frames] = np.column_stack([own.boxes, own.confidences])
-        operator = _Operator(footage, frames, size, seen, progress)
+        operator = Operator(footage, frames, size, seen, progress)
         with open_renderer(footage, frames.start, path, size, preset) as renderer:
             operator.run(
                 renderer,
@@ -135,54 +122,3 @@ def _tracked(footage: Footage, marks: Marks, id: int | None, progress: Progress)
     own = {frame: {id: each[id]} for frame, each in marks.items() if id in each}
     run = BothWays(footage, frames, DEFAULT_TRACKER, progress)
     return chain.from_iterable(run.from_marks(marks_within(own, frames, footage.width, footage.height)))
-
-
-class _Operator:
-    """Watches `SIGHT` seconds further than it has moved the crop. `seen` has the subject's row for each frame."""
-
-    def __init__(self, footage: Footage, frames: range, size: tuple[int, int], seen: Array, progress: Progress) -> None:
-        self._footage, self._size, self._seen, self._progress = footage, size, seen, progress
-        self.reframing = Reframing(frames, np.tile([0.0, 0.0, *size], (len(frames), 1)), [])
-        self._done = frames.start
-
-    def run(self, renderer: Renderer, new_spotter: Callable[[int], Spotter | None], *, each_shot: bool) -> None:
-        frames = self.reframing.frames
-        spotter, paths = new_spotter(frames.start), self._new_paths()
-        with closing(renderer.frames(frames, SIGHT)) as pictures:
-            for frame, cut in with_cuts(pictures):
-                number = frame.index or 0
-                if cut:
-                    self._end_shot(renderer, paths, spotter, number)
-                    self.reframing.cuts.append(number)
-                    spotter, paths = new_spotter(number) if each_shot else spotter, self._new_paths()
-                if spotter:
-                    spotter.take(frame)
-                if spotter and not spotter.found:
-                    self._progress("searching", number - frames.start, len(frames))
-                    continue
-                while paths[0].settled + SIGHT <= self._footage.times[number]:
-                    self._step(renderer, paths, number + 1)
-        self._end_shot(renderer, paths, spotter, frames.stop)
-
-    def _new_paths(self) -> list[CropPath]:
-        start, whole = float(self._footage.times[self._done]), (self._footage.width, self._footage.height)
-        return [CropPath(start, self._size[axis], whole[axis], axis) for axis in (0, 1)]
-
-    def _end_shot(self, renderer: Renderer, paths: list[CropPath], spotter: Spotter | None, stop: int) -> None:
-        if spotter:
-            spotter.finish(stop)
-        while self._done < stop:
-            self._step(renderer, paths, stop)
-
-    def _step(self, renderer: Renderer, paths: list[CropPath], known: int) -> None:
-        """Settle the paths a little further from the frames before `known`, and render that far."""
-        times, (frames, crops, _) = self._footage.times[:known], self.reframing
-        ahead = slice(self._done, int(np.searchsorted(times, paths[0].settled + SIGHT)))
-        for path in paths:
-            path.settle(times[ahead], self._seen[ahead])
-        if due := range(self._done, int(np.searchsorted(times, paths[0].settled))):
-            own = crops[due.start - frames.start : due.stop - frames.start]
-            own[:, :2] = np.column_stack([path.at(times[due.start : due.stop]) for path in paths])
-            renderer.render(due, own)
-            self._done = due.stop
-            self._progress("reframing", due.stop - frames.start, len(frames))
