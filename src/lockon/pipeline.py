@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
-from typing import TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 
 from lockon.box import BoxLike, checked_box
 from lockon.clock import DEFAULT_FPS
-from lockon.editing.both_ways import BothWays
 from lockon.errors import UsageError
 from lockon.frame import Frame, FrameLike
 from lockon.media.footage import Footage, FootageLike
@@ -22,6 +21,9 @@ from lockon.settings import check_at_most_one
 from lockon.trackers import DEFAULT_TRACKER
 from lockon.trackers.base import Tracker
 from lockon.tracks.target import Target
+
+if TYPE_CHECKING:
+    from lockon.editing.both_ways import BothWays
 
 SourceLike: TypeAlias = str | int | PathLike[str] | Iterable[FrameLike]
 Step: TypeAlias = Callable[[Frame], Result]
@@ -127,6 +129,8 @@ class Run:
 
     def both_ways(self, footage: Footage, span: Span, progress: Progress) -> Iterator[tuple[Result, ...]]:
         """Each frame's results. Boxes apply to the span's first frame, and are tracked back from it to frame 0."""
+        from lockon.editing.both_ways import BothWays  # it loads what a run from a box does not need
+
         frames, marks, size = footage.within(span), self._marks, (footage.width, footage.height)
         if self._box or self._boxes:
             marks = {frames.start: {0: checked_box(self._box, *size)} if self._box else dict(self._boxes)}

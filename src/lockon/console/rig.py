@@ -14,7 +14,7 @@ from lockon.editing.editor import Editor
 from lockon.errors import UsageError
 from lockon.media.footage import Footage
 from lockon.media.outputs import check_outputs
-from lockon.media.source import open_reader, open_source
+from lockon.media.source import open_live, open_reader, open_source
 from lockon.progress import Progress
 from lockon.ptz.drive import Drive
 from lockon.ptz.virtual import VirtualCamera
@@ -64,7 +64,8 @@ def _rig(source: str, ptz: str | None, fps: float) -> Iterator[tuple[Feed, Drive
         with _simulated("Demo with a virtual camera", VirtualCamera.over_scene()) as rig:
             yield rig
         return
-    with open_source(source, fps=fps, patient=True) as video:
+    opener = open_live if ptz is None else open_source  # with no camera, a recording has gone to the editor
+    with opener(source, fps=fps, patient=True) as video:
         if ptz is None:
             yield LiveFeed(video), None
         elif ptz == VIRTUAL:

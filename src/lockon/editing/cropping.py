@@ -12,7 +12,6 @@ from lockon.media.planar_frame import planes_of
 from lockon.media.video_writer import COLOUR_TAGS
 
 _FORMATS = ("yuv420p", "yuvj420p", "yuv420p10le")  # that are encoded as they are
-_ON_A_PIXEL = 0.01
 
 
 class Cropper:
@@ -49,7 +48,7 @@ class Cropper:
 
 def _shifted(plane: Array, place: float, length: int, axis: int) -> Array:
     """`length` pixels along an axis from `place` on, by Catmull-Rom interpolation."""
-    whole = math.floor(place + _ON_A_PIXEL)
+    whole = math.floor(place)
 
     def part(offset: int) -> Array:
         start = whole + offset
@@ -57,7 +56,7 @@ def _shifted(plane: Array, place: float, length: int, axis: int) -> Array:
             return plane[:, start : start + length] if axis else plane[start : start + length]
         return plane.take(np.arange(start, start + length), axis, mode="clip")
 
-    if (t := place - whole) < _ON_A_PIXEL:
+    if not (t := place - whole):
         return part(0)
     # As three weighted sums, which take a third of the time that a filter does.
     overshoot = t * (1 - t) / 2

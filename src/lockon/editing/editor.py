@@ -1,7 +1,7 @@
 """A recording with its marks, and a track that follows them in the background."""
 
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 from itertools import chain, zip_longest
 from os import PathLike
 from pathlib import Path
@@ -46,8 +46,8 @@ class Editor:
         check_outputs([Path(marks)], paths_among(source))
         create_tracker(tracker)
         self.file, self.tracker = MarksFile(Path(marks)), tracker
-        self.footage = source if isinstance(source, Footage) else Footage(source, fps)
-        self._own_footage = self.footage is not source
+        self._opened = ExitStack()
+        self.footage = self._opened.enter_context(Footage.of(source, fps, silent))
         self.fault: str | None = None
         """Why tracking has stopped, until the next change."""
         self._legs: Legs = {}
@@ -145,8 +145,7 @@ class Editor:
             self._closed, self._work = True, []
             self._changed.notify_all()
         self._thread.join()
-        if self._own_footage:
-            self.footage.close()
+        self._opened.close()
 
     def __enter__(self) -> Self:
         return self

@@ -17,7 +17,7 @@ from lockon.box import Box
 from lockon.editing.outlining import Outlining
 from lockon.errors import SourceError
 from lockon.frame import Frame
-from lockon.media.footage import Footage
+from lockon.media.footage import Footage, with_gaps
 from lockon.result import Result
 from lockon.session import Session
 from lockon.trackers.base import Tracker
@@ -100,19 +100,16 @@ def sweep(
             if step * leg.next > step * stop:
                 break
             stop = step * max(step * stop, step * leg.frame + wanted[leg])
-        with closing(footage.frames(range(start, stop, step), cancelled=cancelled)) as frames:
-            frame = None
-            for number in range(start, stop, step):
-                frame = frame or next(frames, None)
+        numbers = range(start, stop, step)
+        with closing(footage.frames(numbers, cancelled=cancelled)) as frames:
+            for number, frame in zip(numbers, with_gaps(numbers, frames, lambda each: each.index), strict=True):
                 if cancelled():
                     return
                 while waiting and waiting[-1].next == number:
                     active.append(waiting.pop())
-                present = frame is not None and frame.index == number
                 for leg in active:
-                    leg.advance(frame if present else None)
+                    leg.advance(frame)
                     if leg.done == wanted[leg]:
                         finished(leg)
-                frame = None if present else frame
                 yield len(active)
                 active = [leg for leg in active if leg.done < wanted[leg]]

@@ -11,7 +11,7 @@ import av
 from lockon.arrays import Array
 from lockon.editing.cropping import Cropper
 from lockon.frame import Frame
-from lockon.media.footage import Footage
+from lockon.media.footage import Footage, with_gaps
 from lockon.media.sound import Sound
 from lockon.media.source import read_ahead
 from lockon.media.video_reader import Picture, Purpose, VideoReader
@@ -29,8 +29,7 @@ class Renderer:
         self._reader = footage.reader if isinstance(footage.reader, VideoReader) else None
         self._cropper = Cropper(size, self._reader.turns if self._reader else 0)
         self._held: OrderedDict[int, Picture] = OrderedDict()
-        self._again: Iterator[Picture] | None = None  # a second pass, for those that were not held
-        self._next_again: Picture | None = None
+        self._again: Iterator[Picture | None] | None = None  # a second pass, for those that were not held
         self._writing: Future[None] | None = None
 
     def frames(self, wanted: range, lag: float) -> Generator[Frame]:
@@ -67,16 +66,13 @@ class Renderer:
         for number, (x, y) in zip(frames, crops[:, :2].tolist(), strict=True):
             if picture := held.pop():
                 self._again = None
-            if picture := picture or self._read_again(number):
+            else:
+                rest = range(number, len(self._footage))
+                self._again = self._again or with_gaps(rest, self._pictures(rest), lambda each: each.number)
+                picture = next(self._again)
+            if picture:
                 window = self._cropper.cut(picture.stored, x, y)
                 self._video.write_picture(window, picture.time, self._footage.pixel_aspect)
-
-    def _read_again(self, number: int) -> Picture | None:
-        if self._again is None:
-            self._again, self._next_again = self._pictures(range(number, len(self._footage))), None
-        if self._next_again is None or self._next_again.number < number:
-            self._next_again = next(self._again, None)
-        return self._next_again if self._next_again and self._next_again.number == number else None
 
     def _pictures(self, wanted: range) -> Iterator[Picture]:
         if self._reader:

@@ -9,10 +9,10 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import iou
 from lockon.editing.legs import BOX, CONFIDENCE
+from lockon.tracks.selected import ELSEWHERE
 from lockon.weights import probability
 
 WEIGHTS_FILE = Path(__file__).with_name("stitching.json")
-_SAME_THING = 0.3  # overlap from which the two boxes are blended; two on different things have no mean
 _SETTLING = 0.1  # seconds
 _SUREST = 0.99
 
@@ -23,7 +23,8 @@ def stitched(ahead: Array, back: Array, times: Array) -> Array:
     boxed, known = (~np.isnan([ahead[:, column], back[:, column]]) for column in (0, CONFIDENCE))
     share = np.where(boxed[0] == boxed[1], probability(odds), boxed[0])
     share = np.where(known.all(axis=0), share, known[0])
-    share = np.where(iou(ahead[:, BOX], back[:, BOX]) > _SAME_THING, share, share > 0.5)[:, None]
+    # Boxes on different things have no mean.
+    share = np.where(iou(ahead[:, BOX], back[:, BOX]) > ELSEWHERE, share, share > 0.5)[:, None]
     rows = np.where(share == 1, ahead, np.where(share == 0, back, share * ahead + (1 - share) * back))
     rows[0] = ahead[0]
     return rows

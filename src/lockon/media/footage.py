@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from fractions import Fraction
 from os import PathLike
-from typing import Self, TypeAlias, cast
+from typing import Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from lockon.media.video_reader import Purpose, VideoReader
 from lockon.progress import Progress, silent
 from lockon.result import Result
 
+Item = TypeVar("Item")
 FootageLike: TypeAlias = str | PathLike[str] | Sequence[FrameLike]
 
 _HELD_PIXELS = 100_000_000  # of frames that wait to be given backwards: 150 MB of video, or 300 MB of RGB
@@ -105,6 +106,18 @@ class Footage:
             while block and not cancelled():
                 yield block.pop()
             stop = start
+
+
+def with_gaps(numbers: range, items: Iterator[Item], number_of: Callable[[Item], int | None]) -> Iterator[Item | None]:
+    """For each of `numbers`, its frame among `items`, or `None` where that could not be read."""
+    item = None
+    for number in numbers:
+        item = item or next(items, None)
+        if item and number_of(item) == number:
+            yield item
+            item = None
+        else:
+            yield None
 
 
 def with_frames(footage: Footage, outcomes: Iterable[tuple[Result, ...]]) -> Iterator[tuple[Frame, tuple[Result, ...]]]:

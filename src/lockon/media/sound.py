@@ -6,14 +6,13 @@ from fractions import Fraction
 import av
 from av.container import OutputContainer
 
-from lockon.media.video_file import VideoFile, seconds_of
+from lockon.media.video_file import MAX_DISORDER, VideoFile, seconds_of
 
 # The sound that players expect in each, which is copied. Any other is encoded anew.
 _IN_MP4 = {"aac", "ac3", "alac", "eac3", "mp3"}
 _IN_MATROSKA = {*_IN_MP4, "dts", "flac", "opus", "pcm_s16le", "pcm_s24le", "vorbis"}
 _RATE, _BITS_PER_CHANNEL = 48_000, 96_000
 _RUN_IN = 0.1  # seconds kept from before the picture, since a packet is decoded with the help of the one before
-_RESTART = 1.0  # seconds by which a clock steps back
 
 
 class Sound:
@@ -68,7 +67,7 @@ class _Track:
         """False if its time has not come."""
         stamp = seconds_of(packet.pts, self._tick)
         start = self._end if stamp is None else stamp - self._origin
-        if start < self._start - _RESTART:
+        if start < self._start - MAX_DISORDER:
             self._origin, start = self._origin - (self._end - start), self._end
         if start >= until:
             return False

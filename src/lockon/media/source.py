@@ -22,7 +22,7 @@ from lockon.media.span import Position, Span, described
 from lockon.media.video_reader import VideoReader
 from lockon.threads import thread_count
 
-__all__ = ["Source", "nothing_in", "open_reader", "open_source", "read_ahead", "read_image"]
+__all__ = ["Source", "nothing_in", "open_live", "open_reader", "open_source", "read_ahead", "read_image"]
 
 Item = TypeVar("Item")
 
@@ -117,6 +117,13 @@ def open_source(
     span = Span(start, end)
     if reader := open_reader(source, fps, patient=patient):
         return RecordedSource(reader, span)
+    return open_live(source, start=start, end=end, fps=fps, patient=patient)
+
+
+def open_live(
+    source: str | int | PathLike[str], *, start: Position = 0, end: Position | None = None, fps: float, patient: bool
+) -> LiveSource:
+    """A source for which `open_reader` has given `None`."""
     live = partial(LiveSource, start=start, end=end, fps=fps, patient=patient)
     if _is_camera(source):
         return live(partial(camera_pictures, int(str(source))), f"camera {source}")

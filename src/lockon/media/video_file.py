@@ -13,7 +13,7 @@ from lockon.errors import SourceError
 
 MAX_PIXELS = 1 << 27  # in a frame; 16K video (15360x8640) fits
 _TEXT_FORMAT = "tty"  # FFmpeg would play any text file as terminal art
-_MAX_DISORDER = 1.0  # seconds by which damage can reorder frames; a longer step back is a restarted clock
+MAX_DISORDER = 1.0  # seconds by which damage can reorder frames; a longer step back is a restarted clock
 _END_TOLERANCE = 0.5  # seconds by which an intact file's stated length may exceed its last frame
 
 VideoPacket: TypeAlias = "av.Packet[av.VideoStream]"
@@ -122,7 +122,7 @@ class Timing:
         if stamp is None:
             self._time = self.end
         else:
-            if self._origin is None or stamp - self._origin < self._time - _MAX_DISORDER:
+            if self._origin is None or stamp - self._origin < self._time - MAX_DISORDER:
                 self._origin = stamp - self.end
             self._time = max(stamp - self._origin, self._time)
         self.end = self._time + self._period

@@ -30,8 +30,8 @@ _log = logging.getLogger(__name__)
 
 
 class Purpose(Enum):
-    TRACK = "every frame, the same for any number of threads"
-    SHOW = "every frame, as fast as the cores allow"
+    TRACK = "the same for any number of threads"
+    SHOW = "as fast as the cores allow"
 
 
 class Picture(NamedTuple):

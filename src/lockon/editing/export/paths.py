@@ -45,10 +45,7 @@ def write_paths(
     with staged(table) as partial_table, staged(figure) as partial_figure:
         with writing(table):
             partial_table.write_text(_HEADER + "".join(_lines(paths, camera, footage)), newline="")
-        with (
-            writing(figure),
-            warnings.catch_warnings(action="ignore", category=UserWarning),
-        ):  # a letter without a glyph
+        with writing(figure), warnings.catch_warnings(action="ignore", category=UserWarning):  # for a missing glyph
             _draw(paths, camera, footage, label, partial_figure)
     return outputs
 
