@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
+import random
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,9 +22,11 @@ NAMESPACES = {
     "ter": "http://www.onvif.org/ver10/error",
     "device": "http://www.onvif.org/ver10/device/wsdl",
     "media": "http://www.onvif.org/ver10/media/wsdl",
+    "media2": "http://www.onvif.org/ver20/media/wsdl",
     "ptz": "http://www.onvif.org/ver20/ptz/wsdl",
 }
-PATHS = {"device": "/onvif/device_service", "media": "/cgi/media", "ptz": "/cgi/ptz"}
+PATHS = {"device": "/onvif/device_service", "media": "/cgi/media", "media2": "/cgi/media2", "ptz": "/cgi/ptz"}
+SPACES = "http://www.onvif.org/ver10/tptz/{}Spaces/VelocityGenericSpace"
 REALM, NONCE = "camera", "5f1c0a"
 
 
@@ -36,13 +40,25 @@ class Quirks:
     rejects_timeout: bool = False
     stop: str = "obeyed"  # or "ignored", "refused"
     ignores_zero: bool = False
-    status: str = "absent"  # or "stuck", "malformed"; there are never presets
+    status: str = "absent"  # or "stuck", "malformed"
     signs: tuple = (1, 1, 1)  # -1 mirrors an axis, 0 jams it
     advertised: str | None = None  # host:port
     has_get_services: bool = True
     profiles: tuple = (("main", True),)  # name, and whether it has PTZ
     before_move: Callable | None = None  # blocks, to make a move slow
     down: bool = False
+    minds_header: bool = False  # answers MustUnderstand to a security header
+    spaces: tuple = ("PanTilt", "Zoom")  # any other is refused
+    advertised_spaces: tuple | None = None  # None refuses to say
+    takes_any_zero: bool = False  # even for a space that it lacks
+    lingers: bool = False  # speaks HTTP/1.1, and hangs up 20 ms after each reply
+    get_services_status: int = 200
+    media: str = "media"  # or "media2"
+    presets: tuple = ()
+    has_home: bool = True
+    stream: str = "rtsp://camera.invalid:554/main"
+    loss: float = 0.0  # share of requests, and of replies, that vanish
+    silent_loss: bool = False  # the connection then hangs, and is not cut
 
 
 @dataclass
@@ -60,9 +76,9 @@ class Fault(Exception):
 class Endpoint:
     """`quirks` may be changed while it runs. `requests` lists all that arrived."""
 
-    def __init__(self, camera, **quirks):
+    def __init__(self, camera, tls=None, **quirks):
         self.camera, self.quirks = camera, Quirks(**quirks)
-        self.requests = []
+        self.requests, self.failed_logins, self.luck = [], 0, random.Random(0)
         self.velocity = STILL
         self._expiry = None
         self._lock = threading.Lock()
@@ -70,7 +86,9 @@ class Endpoint:
         self._server.endpoint = self
         self.port = self._server.server_port
         self.host = f"127.0.0.1:{self.port}"
-        self.url = f"onvif://{USER}@{self.host}"
+        self.url = f"{'onvifs' if tls else 'onvif'}://{USER}@{self.host}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -95,15 +113,21 @@ class Endpoint:
         service = next(name for name in PATHS if NAMESPACES[name] == namespace)
         if path != PATHS[service]:
             return 404, "", None
+        if operation == "GetServices" and self.quirks.get_services_status != 200:
+            return self.quirks.get_services_status, "<html>No</html>", None
+        if token is not None and self.quirks.minds_header:
+            return 500, _envelope(_tag("s:Fault", _tag("s:Code", _tag("s:Value", "s:MustUnderstand")))), None
         public = operation == "GetSystemDateAndTime" or (self.quirks.open_reading and service != "ptz")
         if not public and self.quirks.authentication == "basic":
             return 401, "", f'Basic realm="{REALM}"'
         if not public and self.quirks.authentication == "digest" and not _digest_holds(authorization, path):
+            self.failed_logins += bool(authorization)
             return 401, "", f'Digest realm="{REALM}", nonce="{NONCE}", qop="auth"'
         try:
             if self.quirks.authentication == "token" and (
                 not public if token is None else not self._token_holds(token)
             ):
+                self.failed_logins += token is not None
                 raise Fault(self.quirks.denial)
             if not hasattr(self, operation):
                 raise Fault("ActionNotSupported")
@@ -132,7 +156,7 @@ class Endpoint:
                 "device:Service",
                 _tag("device:Namespace", NAMESPACES[name]) + _tag("device:XAddr", self._address(name)) + version,
             )
-            for name in PATHS
+            for name in ("device", self.quirks.media, "ptz")
         )
 
     def GetCapabilities(self, body):
@@ -141,11 +165,49 @@ class Endpoint:
 
     def GetProfiles(self, body):
         node = _tag("tt:Name", "head") + _tag("tt:UseCount", 1) + _tag("tt:NodeToken", "node")
-        ptz = f'<tt:PTZConfiguration token="head">{node}</tt:PTZConfiguration>'
+        media, ptz = self.quirks.media, f'<tt:PTZConfiguration token="head">{node}</tt:PTZConfiguration>'
+        if media == "media2":
+            ptz = _tag("media2:Configurations", f'<media2:PTZ token="head">{node}</media2:PTZ>')
         return "".join(
-            f'<media:Profiles token="token-{name}">{_tag("tt:Name", name)}{ptz if steers else ""}</media:Profiles>'
+            f'<{media}:Profiles token="token-{name}">{_tag("tt:Name", name)}{ptz if steers else ""}</{media}:Profiles>'
             for name, steers in self.quirks.profiles
         )
+
+    def GetDeviceInformation(self, body):
+        return _tag("device:Manufacturer", "Stand-in") + _tag("device:Model", "Dome 1")
+
+    def GetStreamUri(self, body):
+        self._check_profile(body)
+        if self.quirks.media == "media2":
+            return _tag("media2:Uri", self.quirks.stream)
+        lasting = _tag("tt:InvalidAfterConnect", "false") + _tag("tt:InvalidAfterReboot", "false")
+        return _tag("media:MediaUri", _tag("tt:Uri", self.quirks.stream) + lasting + _tag("tt:Timeout", "PT0S"))
+
+    def GetConfigurationOptions(self, body):
+        if self.quirks.advertised_spaces is None:
+            raise Fault("ActionNotSupported")
+        spaces = (
+            _tag(f"tt:Continuous{space}VelocitySpace", _tag("tt:URI", SPACES.format(space)))
+            for space in self.quirks.advertised_spaces
+        )
+        return _tag("ptz:PTZConfigurationOptions", _tag("tt:Spaces", "".join(spaces)))
+
+    def GetPresets(self, body):
+        self._check_profile(body)
+        presets = enumerate(self.quirks.presets, 1)
+        return "".join(f'<ptz:Preset token="{token}">{_tag("tt:Name", name)}</ptz:Preset>' for token, name in presets)
+
+    def GotoPreset(self, body):
+        self._check_profile(body)
+        if not (name := dict(enumerate(self.quirks.presets, 1)).get(int(body.findtext("{*}PresetToken")))):
+            raise Fault("NoToken")
+        self.camera.go_home(name)
+
+    def GotoHomePosition(self, body):
+        self._check_profile(body)
+        if not self.quirks.has_home:
+            raise Fault("NoHomePosition")
+        self.camera.go_home(None)
 
     def GetStatus(self, body):
         if self.quirks.status == "absent":
@@ -158,6 +220,10 @@ class Endpoint:
         timeout = body.findtext("ptz:Timeout", None, NAMESPACES)
         if timeout and self.quirks.rejects_timeout:
             raise Fault("InvalidArgVal")
+        for vector in body.find("ptz:Velocity", NAMESPACES):
+            harmless = self.quirks.takes_any_zero and not float(vector.get("x"))
+            if vector.tag.split("}")[1] not in self.quirks.spaces and not harmless:
+                raise Fault("SpaceNotSupported")
         velocity = self.velocity  # an omitted axis keeps moving
         if (pan_tilt := body.find("ptz:Velocity/tt:PanTilt", NAMESPACES)) is not None:
             velocity = velocity._replace(pan=float(pan_tilt.get("x")), tilt=float(pan_tilt.get("y")))
@@ -190,7 +256,7 @@ class Endpoint:
 
     def _check_profile(self, body):
         tokens = [f"token-{name}" for name, steers in self.quirks.profiles if steers]
-        if body.findtext("ptz:ProfileToken", None, NAMESPACES) not in tokens:
+        if body.findtext("{*}ProfileToken") not in tokens:
             raise Fault("NoProfile")
 
     def _token_holds(self, token):
@@ -212,10 +278,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         endpoint = self.server.endpoint
         payload = self.rfile.read(int(self.headers["Content-Length"]))
-        if endpoint.quirks.down:
+        if endpoint.quirks.down or self._lost():
             return
         status, text, challenge = endpoint.answer(self.path, self.headers.get("Authorization", ""), payload)
-        with suppress(ConnectionError):
+        if self._lost():
+            return
+        if endpoint.quirks.lingers:
+            self.protocol_version = "HTTP/1.1"
+        with suppress(OSError):
             self.send_response(status)
             self.send_header("Content-Type", "application/soap+xml; charset=utf-8")
             self.send_header("Content-Length", str(len(text.encode())))
@@ -223,6 +293,14 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header("WWW-Authenticate", challenge)
             self.end_headers()
             self.wfile.write(text.encode())
+        time.sleep(0.02 * endpoint.quirks.lingers)
+
+    def _lost(self):
+        endpoint = self.server.endpoint
+        if (lost := endpoint.luck.random() < endpoint.quirks.loss) and endpoint.quirks.silent_loss:
+            with suppress(OSError):
+                self.rfile.read()
+        return lost
 
     def log_message(self, *arguments):
         pass

@@ -11,7 +11,7 @@ class RecordingCamera:
 
     def __init__(self):
         self.velocity, self.moves, self.stops, self.closed = STILL, [], 0, False
-        self.move_errors, self.stop_errors = [], []
+        self.move_errors, self.stop_errors, self.home_errors, self.homes = [], [], [], []
         self.gate, self.entered = threading.Event(), threading.Event()
         self.gate.set()
 
@@ -28,6 +28,11 @@ class RecordingCamera:
             raise self.stop_errors.pop(0)
         self.velocity = STILL
         self.stops += 1
+
+    def go_home(self, preset):
+        if self.home_errors:
+            raise self.home_errors.pop(0)
+        self.homes.append(preset)
 
     def close(self):
         self.closed = True

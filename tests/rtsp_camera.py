@@ -25,15 +25,17 @@ def free_port():
 class RtspCamera:
     """Plays a scene forwards and backwards for ever, with a key frame each second."""
 
-    def __init__(self, mediamtx, folder, *, fps=15, seconds=2):
-        self.fps, self.port = fps, free_port()
+    def __init__(self, mediamtx, folder, *, fps=15, seconds=2, transport="tcp"):
+        self.fps, self.port, self._options = fps, free_port(), {"rtsp_transport": transport}
         self.url = f"rtsp://viewer:{PASSWORD}@127.0.0.1:{self.port}/cam"
         self._shots = list(Scene(size=(320, 180), fps=fps, duration=seconds))
         self._shots += self._shots[-2:0:-1]
         permissions = [{"action": "publish"}, {"action": "read"}]
         settings = {
             **dict.fromkeys(["api", "metrics", "pprof", "playback", "rtmp", "hls", "webrtc", "srt"], False),
-            "rtspTransports": ["tcp"],
+            "rtspTransports": [transport],
+            "rtpAddress": f"127.0.0.1:{self.port // 2 * 2}",
+            "rtcpAddress": f"127.0.0.1:{self.port // 2 * 2 + 1}",
             "rtspAddress": f"127.0.0.1:{self.port}",
             "logLevel": "error",
             "authInternalUsers": [{"user": "viewer", "pass": PASSWORD, "permissions": permissions}],
@@ -85,7 +87,7 @@ class RtspCamera:
 
     def _keep_publishing(self, publishing):
         while not self._stopping.wait(0.05):
-            with suppress(av.FFmpegError), av.open(self.url, "w", "rtsp", options={"rtsp_transport": "tcp"}) as output:
+            with suppress(av.FFmpegError), av.open(self.url, "w", "rtsp", options=self._options) as output:
                 self._publish(output, publishing)
 
     def _publish(self, output, publishing):

@@ -112,8 +112,20 @@ def test_frames_resume_after_an_outage(camera, outage, caplog):
 def test_a_patient_source_waits_for_its_server(camera):
     camera.kill()
     with open_source(camera.url, patient=True) as source:
-        wait_until(lambda: source.fault == "Connection refused")
+        wait_until(lambda: "the connection is refused" in source.fault)
         camera.start()
+        assert next(iter(source)).width == 320
+
+
+def test_a_wrong_path_is_said_in_plain_words(camera):
+    assert refusal(camera.url + "2").endswith("it refuses the request; check the path")
+
+
+def test_a_camera_that_offers_only_udp_is_read(require_program, tmp_path):
+    with (
+        RtspCamera(require_program("mediamtx"), tmp_path, transport="udp") as camera,
+        open_source(camera.url) as source,
+    ):
         assert next(iter(source)).width == 320
 
 

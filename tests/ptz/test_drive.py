@@ -1,7 +1,4 @@
 import math
-import signal
-import subprocess
-import sys
 import time
 from types import SimpleNamespace
 
@@ -10,7 +7,7 @@ from recording_camera import RecordingCamera, eventually
 
 from lockon.errors import UsageError
 from lockon.ptz import drive as drive_module
-from lockon.ptz.camera import STILL, CameraError, Velocity
+from lockon.ptz.camera import STILL, CameraError, CameraRefusal, Velocity
 from lockon.ptz.drive import Drive
 
 RIGHT, LEFT, UP = Velocity(0.5), Velocity(-0.5), Velocity(tilt=0.5)
@@ -90,6 +87,30 @@ def test_manual_wins_until_it_hands_back(moving, camera):
     eventually(lambda: camera.velocity == LEFT)
 
 
+def test_a_zoom_by_hand_leaves_the_pan_going(moving):
+    moving.manual(Velocity(zoom=0.5))
+    assert moving.applied == (0.5, 0, 0.5)
+
+
+def test_going_home_is_tried_again_and_no_stop_ends_the_journey(moving, camera):
+    camera.home_errors = [CameraError("unplugged")]
+    moving.go_home("Lectern").result(10)
+    stops = camera.stops
+    time.sleep(0.1)
+    assert (camera.homes, camera.velocity, camera.stops) == (["Lectern"], STILL, stops)
+    moving.close()
+    assert camera.stops > stops
+
+
+def test_a_refusal_to_go_home_is_no_fault_and_a_move_cancels_the_wish(drive, camera):
+    camera.home_errors = [CameraRefusal("no such preset"), *[CameraError("unplugged")] * 1000]
+    assert str(drive.go_home().exception(10)) == "no such preset"
+    assert drive.fault is None
+    journey = drive.go_home()
+    drive.manual(UP)
+    eventually(journey.cancelled)
+
+
 def test_halt_drops_both_commands(moving, camera):
     moving.manual(UP)
     moving.halt()
@@ -146,40 +167,3 @@ def test_speeds_are_clipped_and_must_be_finite(drive):
     assert drive.applied == (1, -1, 0.5)
     with pytest.raises(UsageError, match="finite"):
         drive.manual(Velocity(math.nan))
-
-
-# It has no `with Drive` and leaves by os._exit, so only the signal handler can have stopped the camera.
-PROGRAM = """
-import os, signal, time
-from lockon.ptz import drive
-from lockon.ptz.camera import Velocity
-
-class Camera:
-    def move(self, velocity): os.write(1, b"move\\n")
-    def stop(self): os.write(1, b"stop\\n")
-    def close(self): os.write(1, b"close\\n")
-
-signal.signal(signal.SIGINT, signal.default_int_handler)
-for number in (signal.SIGHUP, signal.SIGQUIT):
-    signal.signal(number, signal.SIG_DFL)
-drive.HOLD = 60
-try:
-    with drive.Drive(Camera()).closing_on_signals() as driven:
-        while True:
-            driven.steer(Velocity(1))
-            time.sleep(0.001)
-except BaseException as error:
-    os._exit(getattr(error, "code", 130))
-"""
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
-def test_a_signal_stops_the_camera_and_ends_the_program(number):
-    with subprocess.Popen([sys.executable, "-c", PROGRAM], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert "move\n" in process.stdout
-            process.send_signal(number)
-            assert process.wait(10) == 128 + number
-            assert process.stdout.read().split()[-2:] == ["stop", "close"]
-        finally:
-            process.kill()

@@ -1,21 +1,30 @@
 import asyncio
 import logging
+import re
+import ssl
 import threading
 import traceback
 from contextlib import ExitStack, closing
 from datetime import timedelta
+from pathlib import Path
 from types import SimpleNamespace
+from xml.etree.ElementTree import tostring
 
+import onvif
 import pytest
+import trustme
+import zeep
+from lxml import etree
 from onvif import ONVIFCamera
-from onvif_endpoint import PASSWORD, USER, Endpoint
+from onvif.transport import AsyncSafeTransport as LocalSchemas
+from onvif_endpoint import NAMESPACES, PASSWORD, USER, Endpoint
 from recording_camera import RecordingCamera, eventually
 
 from lockon.errors import LockonError, UsageError
-from lockon.ptz import onvif_camera
-from lockon.ptz.camera import STILL, CameraError, Velocity
+from lockon.ptz.camera import STILL, CameraError, CameraRefusal, Velocity
 from lockon.ptz.drive import Drive
-from lockon.ptz.onvif import camera_password, open_camera
+from lockon.ptz.onvif import camera as onvif_camera
+from lockon.ptz.onvif import camera_password, open_camera, profile, soap
 from lockon.ptz.virtual import VirtualCamera
 
 MOVE = Velocity(0.5, -0.25, 0.125)
@@ -53,6 +62,11 @@ def connect(monkeypatch):
         {"authentication": "digest", "open_reading": True, "clock_error": MONTHS},
         {"has_get_services": False},
         {"profiles": PROFILES},
+        {"authentication": "digest", "minds_header": True},
+        {"lingers": True},
+        {"lingers": True, "authentication": "digest"},
+        *({"get_services_status": status} for status in (404, 405, 415, 501)),
+        {"media": "media2", "profiles": PROFILES},
     ],
     ids=str,
 )
@@ -68,6 +82,80 @@ def test_moves_and_stops_whatever_the_quirk(connect, quirks):
     assert not endpoint.received("GetStatus") + endpoint.received("GetPresets")
 
 
+@pytest.mark.parametrize("honest", [True, False, None], ids=["honest", "boastful", "silent"])
+@pytest.mark.parametrize(("space", "axes"), [("PanTilt", ("pan", "tilt")), ("Zoom", ("zoom",))])
+def test_only_the_axes_that_exist_are_sent(connect, space, axes, honest):
+    advertised = {True: (space,), False: ("PanTilt", "Zoom"), None: None}[honest]
+    camera, endpoint = connect(spaces=(space,), advertised_spaces=advertised)
+    camera.move(MOVE)
+    assert endpoint.camera.velocity == Velocity(**{axis: getattr(MOVE, axis) for axis in axes})
+    camera.stop()
+    assert (endpoint.camera.velocity, camera.abilities().axes) == (STILL, axes)
+
+
+def test_a_zoom_that_takes_only_zero_does_not_block_the_pan(connect):
+    camera, endpoint = connect(spaces=("PanTilt",), takes_any_zero=True, ignores_zero=True)
+    camera.move(MOVE)
+    assert endpoint.camera.velocity == MOVE._replace(zoom=0)
+    assert endpoint.received("ContinuousMove")[-1].findtext("{*}Timeout") == profile.MOVE_TIMEOUT
+
+
+def test_presets_go_by_name_or_token_and_a_wrong_one_lists_them(connect):
+    camera, endpoint = connect(presets=("Lectern", "Stage"))
+    for preset in ("Stage", "1", None):
+        camera.go_home(preset)
+    assert endpoint.camera.homes == ["Stage", "Lectern", None]
+    with pytest.raises(CameraRefusal, match="no preset 'Altar'; it has 'Lectern', 'Stage'"):
+        camera.go_home("Altar")
+    endpoint.quirks.has_home = False
+    with pytest.raises(CameraRefusal, match="no home position"):
+        camera.go_home(None)
+
+
+@pytest.mark.parametrize("media", ["media", "media2"])
+def test_the_stream_is_on_the_host_that_we_reached(connect, media):
+    camera, _ = connect(media=media, stream="rtsp://old:login@camera.invalid:8554/live?a=1&amp;b=2")
+    login = "operator:s3cr%3At%2F%40%3C%C3%A9%26"
+    assert camera.stream_address() == f"rtsp://{login}@127.0.0.1:8554/live?a=1&b=2"
+
+
+def test_https_needs_a_trusted_or_a_named_certificate(monkeypatch):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    with Endpoint(RecordingCamera(), tls) as endpoint:
+
+        def stop(suffix=""):
+            with closing(open_camera(endpoint.url + suffix, PASSWORD)) as camera:
+                camera.stop()
+
+        for suffix in ("", "?fingerprint=" + "0" * 64, "?fingerprint="):
+            with pytest.raises(CameraError, match="not trusted") as caught:
+                stop(suffix)
+        assert not endpoint.requests
+        stop(re.search(r"\?fingerprint=\w+", str(caught.value))[0])
+        with authority.cert_pem.tempfile() as path:
+            monkeypatch.setenv("SSL_CERT_FILE", path)
+            stop()
+    assert len(endpoint.received("Stop")) == 2
+
+
+def test_our_requests_fit_the_onvif_schemas(connect):
+    camera, endpoint = connect(presets=("Lectern",), has_get_services=False)
+    camera.move(MOVE), camera.stop(), camera.go_home("Lectern"), camera.go_home(None)
+    camera.abilities(), camera.stream_address()
+    folder = Path(onvif.__file__).with_name("wsdl")
+    schemas = {
+        NAMESPACES[service]: zeep.Client(str(folder / f"{name}.wsdl"), transport=LocalSchemas())
+        for service, name in (("device", "devicemgmt"), ("media", "media"), ("ptz", "ptz"))
+    }
+    for request in endpoint.requests:
+        schema = schemas[request.body.tag[1:].split("}")[0]]
+        read = schema.get_element(request.body.tag).parse(etree.fromstring(tostring(request.body)), schema.wsdl.types)
+        if request.operation == "ContinuousMove" and read.Velocity.Zoom.x:
+            assert (read.Velocity.PanTilt.x, read.Velocity.PanTilt.y, read.Velocity.Zoom.x) == MOVE
+    assert len({request.operation for request in endpoint.requests}) == 12
+
+
 def test_the_camera_stops_by_itself_when_we_are_cut_off(connect):
     camera, endpoint = connect()
     camera.move(MOVE)
@@ -79,7 +167,7 @@ def test_a_refused_timeout_is_not_sent_with_every_move(connect):
     camera, endpoint = connect(rejects_timeout=True)
     camera.move(MOVE)
     camera.move(MOVE)
-    assert [move.findtext("{*}Timeout") for move in endpoint.received("ContinuousMove")] == ["PT1S", None, None]
+    assert [move.findtext("{*}Timeout") for move in endpoint.received("ContinuousMove")][1:] == ["PT1S", None, None]
 
 
 def test_each_reboot_may_reset_the_clock(connect):
@@ -95,7 +183,7 @@ def test_a_move_that_went_stale_while_connecting_is_dropped(connect, monkeypatch
     monkeypatch.setattr(onvif_camera, "STALE_AFTER", 1e-6)
     with pytest.raises(CameraError, match="slow"):
         camera.move(MOVE)
-    assert not endpoint.received("ContinuousMove")
+    assert not endpoint.camera.moves
 
 
 def test_neither_an_advertised_address_nor_a_proxy_is_used(connect, monkeypatch):
@@ -149,6 +237,7 @@ def test_a_wrong_password_is_one_line_is_not_hammered_and_does_not_leak(connect,
             camera.stop()
         counts.add(len(endpoint.requests))
     assert len(counts) == 1
+    assert endpoint.failed_logins <= 2
     assert caught.value.__context__ is None
     assert secret not in f"{caught.value!r} {camera!r} {vars(camera)} {caplog.text}"
     assert not any(request.authorization.startswith("Basic") for request in endpoint.requests)
@@ -179,12 +268,14 @@ def test_a_camera_that_is_down_is_a_fault_until_it_returns(connect):
 
 
 def test_a_stop_does_not_queue_behind_a_slow_move(connect, monkeypatch):
-    monkeypatch.setattr(onvif_camera, "ANSWER_WITHIN", 30)
+    monkeypatch.setattr(soap, "ANSWER_WITHIN", 30)
     camera, endpoint = connect(ignores_timeout=True)
     arrived, released = threading.Event(), threading.Event()
     endpoint.quirks.before_move = lambda: (arrived.set(), released.wait(30))
     with Drive(camera) as drive:
-        eventually(lambda: endpoint.camera.stops == 3)  # the login's Stop, then the opening Stop and zero velocity
+        eventually(
+            lambda: endpoint.camera.stops == 3
+        )  # the login's zero velocity, then the opening Stop and zero velocity
         eventually(arrived.is_set, repeating=lambda: drive.steer(MOVE))
         eventually(lambda: endpoint.camera.stops == 5)
         assert not endpoint.camera.moves
@@ -203,6 +294,9 @@ def test_a_stop_does_not_queue_behind_a_slow_move(connect, monkeypatch):
         "onvif://127.0.0.1",
         "onvif://me@",
         "http://me@127.0.0.1",
+        "onvif://me@127.0.0.1?fingerprint=00",
+        "visca://me:hunter2@127.0.0.1",
+        "visca://127.0.0.1/hunter2",
     ],
 )
 def test_a_bad_address_is_refused_and_not_quoted(url):
@@ -245,13 +339,18 @@ def test_an_independent_client_drives_the_endpoint(monkeypatch):
             velocity = {"PanTilt": {"x": MOVE.pan, "y": MOVE.tilt}, "Zoom": {"x": MOVE.zoom}}
             await ptz.ContinuousMove({**profile, "Velocity": velocity, "Timeout": timedelta(seconds=30)})
             await ptz.Stop(profile)
+            await ptz.GotoPreset({**profile, "PresetToken": (await ptz.GetPresets(profile))[0].token})
+            setup = {"StreamSetup": {"Stream": "RTP-Unicast", "Transport": {"Protocol": "RTSP"}}}
+            stream = await (await client.create_media_service()).GetStreamUri(profile | setup)
+            assert stream.Uri == endpoint.quirks.stream
             return await ptz.GetStatus(profile)
         finally:
             await client.close()
 
     with Endpoint(RecordingCamera(), profiles=PROFILES, clock_error=MONTHS, status="stuck", signs=(-1, 1, 0)) as end:
+        end.quirks.presets = ("Lectern",)
         assert asyncio.run(drive(end)).MoveStatus.PanTilt == "MOVING"
-    assert (end.camera.moves, end.camera.velocity) == ([(-0.5, -0.25, 0)], STILL)
+    assert (end.camera.moves, end.camera.velocity, end.camera.homes) == ([(-0.5, -0.25, 0)], STILL, ["Lectern"])
 
 
 @pytest.mark.parametrize("sign", [1, -1, 0], ids=["true", "mirrored", "jammed"])

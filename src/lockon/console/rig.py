@@ -76,9 +76,9 @@ def _rig(source: str, ptz: str | None, fps: float) -> Iterator[tuple[Feed, Drive
         else:
             if not video.live:
                 raise UsageError("a real camera is steered by its own live stream; for a file, use --ptz virtual")
-            from lockon.ptz.onvif import camera_password, open_camera
+            from lockon.ptz.opening import connect
 
-            with Drive(open_camera(ptz, camera_password(ptz))) as drive:
+            with Drive(connect(ptz)) as drive:
                 yield LiveFeed(video), drive
 
 

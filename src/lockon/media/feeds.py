@@ -26,7 +26,18 @@ _MAX_DRIFT = 1e-3  # seconds per second by which a camera's clock may run slow w
 _MAX_RATE = 240  # frames per second; above this FFmpeg has guessed the clock's rate and not the video's
 _UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")  # FFmpeg makes up their timestamps
 _NO_PROBING = {"probesize": "32", "analyzeduration": "0"}
-_RTSP_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video", **_NO_PROBING}
+# UDP only for a camera that refuses TCP, with room for a key frame's burst of packets.
+_TRANSPORT = {"rtsp_transport": "tcp+udp", "rtsp_flags": "prefer_tcp", "buffer_size": "4000000"}
+_RTSP_OPTIONS = {"allowed_media_types": "video", **_TRANSPORT, **_NO_PROBING}
+_REASONS: dict[type[Exception] | tuple[type[Exception], ...], str] = {
+    (av.error.ExitError, TimeoutError): "it does not answer",
+    av.error.HTTPNotFoundError: "there is no video at that path",
+    (av.error.HTTPBadRequestError, av.error.HTTPOtherClientError): "it refuses the request; check the path",
+    av.error.HTTPServerError: "it reports a fault of its own",
+    ConnectionRefusedError: "the connection is refused; check the port",
+    (ConnectionError, av.error.EOFError): "the connection was cut",
+    av.error.InvalidDataError: "what it sends is not video",
+}
 _HTTP_OPTIONS = {"analyzeduration": "500000"}  # microseconds; unlike RTSP, HTTP does not announce its codec
 
 
@@ -140,8 +151,7 @@ def _plausible(rate: float) -> float | None:
 
 
 def _failure(error: av.FFmpegError) -> SourceError:
-    if isinstance(error, av.error.ExitError):
-        return SourceError("it does not answer")
     if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
         return LoginError("the user name or password is wrong or missing")
-    return SourceError(error.strerror)
+    reasons = (reason for kind, reason in _REASONS.items() if isinstance(error, kind))
+    return SourceError(next(reasons, f"it cannot be reached ({str(error.strerror).lower()})"))

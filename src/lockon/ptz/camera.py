@@ -1,6 +1,6 @@
-"""All that lockon asks of a camera: move at a velocity, and stop."""
+"""All that lockon needs of a camera is to move at a velocity, and stop. Most can also go home."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from lockon.errors import LockonError
 
@@ -19,6 +19,15 @@ STILL = Velocity()
 class CameraError(LockonError):
     """The camera cannot be reached, or refuses. The message never holds a password."""
 
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(problem)
+        self.advice = advice
+        """What an installer might try."""
+
+
+class CameraRefusal(CameraError):
+    """The camera has understood, so asking again will not help."""
+
 
 class Camera(Protocol):
     """Calls may block, and raise `CameraError`."""
@@ -28,3 +37,24 @@ class Camera(Protocol):
     def stop(self) -> None: ...
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class HomingCamera(Camera, Protocol):
+    def go_home(self, preset: str | None) -> None:
+        """Set off for a preset, or for the camera's own home position."""
+
+
+class Abilities(NamedTuple):
+    axes: tuple[str, ...]
+    presets: tuple[str, ...] | None
+    """`None` if the protocol cannot list them."""
+    facts: dict[str, str]
+
+
+@runtime_checkable
+class NetworkCamera(HomingCamera, Protocol):
+    def abilities(self) -> Abilities: ...
+
+    def stream_address(self) -> str:
+        """With the login in it, and so not to be shown."""

@@ -2,18 +2,20 @@
 
 import atexit
 import math
+import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 from types import FrameType
 from typing import NamedTuple, Self
 
 from lockon.errors import LockonError, UsageError
-from lockon.ptz.camera import STILL, Camera, Velocity
-from lockon.signals import ENDING
+from lockon.ptz.camera import STILL, Camera, CameraRefusal, HomingCamera, Velocity
+from lockon.signals import ENDING, FATAL, SUSPENDING
 
 HOLD = 0.35  # s that a command lasts: a late repeat at 4 Hz survives, and the stop still lands within 0.5 s
 REFRESH = 0.4  # s between repeats of an unchanged move, well inside the time-out that the camera is given
@@ -21,6 +23,7 @@ SPACING = 0.05  # s between moves at least; cameras queue what they cannot keep 
 RETRY = 0.25  # s of rest after a failure
 SIMILAR = 0.05  # a relative change of speed that is not worth a request
 TICK = 0.02  # s between looks at the clock, since a command expires without an event
+_BRIEFLY = 1.0  # s to wait at the end for a camera that we have never moved
 
 
 class _Command(NamedTuple):
@@ -31,6 +34,11 @@ class _Command(NamedTuple):
         return self.velocity if time.monotonic() - self.time < HOLD else STILL
 
 
+class _Errand(NamedTuple):
+    preset: str | None
+    outcome: Future[None]
+
+
 class Drive:
     """Owns `camera`. Only `close` waits for it, and for at most `patience` seconds.
 
@@ -38,7 +46,7 @@ class Drive:
     `stop` during `move`. The first request is a stop, which shows whether the camera answers.
     """
 
-    def __init__(self, camera: Camera, *, patience: float = 5.0) -> None:
+    def __init__(self, camera: Camera, *, patience: float = 8.0) -> None:
         self._camera = camera
         self._patience = patience
         self._changed = threading.Condition()
@@ -48,7 +56,8 @@ class Drive:
         self._move_in_flight = self._stop_in_flight = False
         self._stop_owed = True
         self._resting = False  # after a failed move, when the camera may still be running at an older velocity
-        self._ending = self._closed = False
+        self._errand: _Errand | None = None
+        self._has_moved = self._suspended = self._ending = self._closed = False
         for loop in (self._send_moves, self._send_stops):
             threading.Thread(target=loop, name="lockon-ptz", daemon=True).start()
         atexit.register(self.close)
@@ -60,10 +69,21 @@ class Drive:
             self._changed.notify_all()
 
     def manual(self, velocity: Velocity) -> None:
-        """The operator's command, which overrides `steer`. Repeat it every 0.25 s; `STILL` hands back."""
+        """The operator's command, which overrides `steer`. Repeat it every 0.25 s; `STILL` hands back.
+
+        A zoom alone leaves pan and tilt to `steer`.
+        """
         with self._changed:
             self._manual = _command(velocity)
             self._changed.notify_all()
+
+    def go_home(self, preset: str | None = None) -> Future[None]:
+        """Done once the camera has set off, or has refused. Until then it is tried again, unless a move cancels it."""
+        with self._changed:
+            self.halt()
+            self._drop_errand()
+            self._errand = _Errand(preset, Future())
+            return self._errand.outcome
 
     def halt(self) -> None:
         """Drop both commands. The camera stands until the next one."""
@@ -77,8 +97,13 @@ class Drive:
         return STILL if self.fault else self._wanted()
 
     @property
+    def by_hand(self) -> Velocity:
+        """The operator's command in force."""
+        return self._manual.in_force()
+
+    @property
     def manual_active(self) -> bool:
-        return self._manual.in_force() != STILL
+        return self.by_hand != STILL
 
     @property
     def fault(self) -> str | None:
@@ -89,9 +114,8 @@ class Drive:
         """Stop the camera for good and close it."""
         with self._changed:
             self._ending = True
-            self._changed.notify_all()
-            if not self._changed.wait_for(lambda: self._closed or self._stands(), self._patience):
-                self._stop_fault = self._stop_fault or "the camera did not confirm that it stopped"
+            self._drop_errand()
+            self._await_standstill()
             if self._closed:
                 return
             self._closed = True
@@ -100,7 +124,10 @@ class Drive:
 
     @contextmanager
     def closing_on_signals(self) -> Iterator[Self]:
-        """Have each signal that ends a program stop the camera before it takes its usual course. Main thread only."""
+        """Have each signal that ends a program stop the camera before it takes its usual course. Main thread only.
+
+        Ctrl-Z stops it too, for as long as the program is suspended.
+        """
 
         def handle(number: int, frame: FrameType | None) -> None:
             self.close()
@@ -109,11 +136,22 @@ class Drive:
             else:
                 raise SystemExit(128 + number)
 
-        previous = {int(number): signal.getsignal(number) for number in ENDING}
+        def suspend(number: int, frame: FrameType | None) -> None:
+            with self._changed:
+                self._suspended = True
+                self._await_standstill()
+            if callable(handler := previous[number]):
+                handler(number, frame)
+            else:
+                os.kill(os.getpid(), signal.SIGSTOP)
+            self._suspended = False
+
+        unclaimed = [number for number in (*FATAL, *SUSPENDING) if _is_unclaimed(number)]
+        previous = {int(number): signal.getsignal(number) for number in (*ENDING, *unclaimed)}
         try:
             for number, handler in previous.items():
                 if handler != signal.SIG_IGN:
-                    signal.signal(number, handle)
+                    signal.signal(number, suspend if number in SUSPENDING else handle)
             yield self
         finally:
             for number, handler in previous.items():
@@ -126,20 +164,34 @@ class Drive:
         self.close()
 
     def _wanted(self) -> Velocity:
-        if self._ending:
+        if self._ending or self._suspended:
             return STILL
-        manual = self._manual.in_force()
-        return manual if manual != STILL else self._automatic.in_force()
+        manual, automatic = self._manual.in_force(), self._automatic.in_force()
+        return manual if manual.pan or manual.tilt else automatic._replace(zoom=manual.zoom or automatic.zoom)
+
+    def _await_standstill(self) -> None:
+        self._stop_owed |= self._has_moved  # it may be on its way home
+        self._changed.notify_all()
+        patience = self._patience if self._has_moved else min(self._patience, _BRIEFLY)
+        if not self._changed.wait_for(lambda: self._closed or self._stands(), patience):
+            self._stop_fault = self._stop_fault or "the camera did not confirm that it stopped"
+
+    def _drop_errand(self) -> None:
+        if self._errand:
+            self._errand.outcome.cancel()
+        self._errand = None
 
     def _stands(self) -> bool:
         return not (self._stop_owed or self._stop_in_flight or self._move_in_flight)
 
     def _send_moves(self) -> None:
-        while (velocity := self._next_move()) is not None:
-            fault = _attempt(partial(self._camera.move, velocity))
+        while (job := self._next_move()) is not None:
+            moving = isinstance(job, Velocity)
+            fault = _attempt(partial(self._camera.move, job) if isinstance(job, Velocity) else partial(self._run, job))
             with self._changed:
                 self._move_in_flight = False
-                self._stop_owed = True  # again, since this move may have landed after a stop that overtook it
+                # Again, since this move may have landed after a stop that overtook it.
+                self._stop_owed |= moving or self._ending
                 self._move_fault = fault
                 self._resting = fault is not None
                 if fault is None:
@@ -149,16 +201,33 @@ class Drive:
                 self._changed.notify_all()
             time.sleep(RETRY if fault else max(0.0, self._sent.time + SPACING - time.monotonic()))
 
-    def _next_move(self) -> Velocity | None:
-        """Wait until a move is due; None once closed."""
+    def _run(self, errand: _Errand) -> None:
+        refusal = None
+        try:
+            if not isinstance(self._camera, HomingCamera):
+                raise CameraRefusal("the camera has no presets")
+            self._camera.go_home(errand.preset)
+        except CameraRefusal as error:
+            refusal = error
+        with self._changed:
+            if self._errand is errand:
+                self._errand = None
+                errand.outcome.set_exception(refusal) if refusal else errand.outcome.set_result(None)
+
+    def _next_move(self) -> Velocity | _Errand | None:
+        """Wait until a move or an errand is due; None once closed."""
         with self._changed:
             self._resting = False
             while not self._closed:
                 wanted, now = self._wanted(), time.monotonic()
                 if wanted != STILL and (now - self._sent.time >= REFRESH or _differ(wanted, self._sent.velocity)):
                     self._sent = _Command(wanted, now)
-                    self._move_in_flight = self._stop_owed = True
+                    self._move_in_flight = self._stop_owed = self._has_moved = True
+                    self._drop_errand()
                     return wanted
+                if self._errand and self._stands() and not self._suspended:  # a later stop would end the journey
+                    self._move_in_flight = self._has_moved = True
+                    return self._errand
                 self._changed.wait(TICK)
         return None
 
@@ -187,6 +256,12 @@ class Drive:
                     return True
                 self._changed.wait(TICK)
         return False
+
+
+def _is_unclaimed(number: int) -> bool:
+    """By all but other drives."""
+    handler = signal.getsignal(number)
+    return handler == signal.SIG_DFL or getattr(handler, "__module__", None) == __name__
 
 
 def _command(velocity: Velocity) -> _Command:
