@@ -3,6 +3,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from hall import MOTORS, reversals
 
 from lockon import Session
 from lockon.box import Box
@@ -47,9 +48,9 @@ class Rig:
         (x, y, _), height = now @ (*self.target[:2], 1), self.target[2] * now[0, 0]
         box = Box.around(*self.rng.normal((x, y, height / 3, height), 0.7)) if state == State.TRACKING else None
         wanted = self.controller.update(
-            Result(self.index, self.index / self.fps, state, box), motion, SIZE, self.command
+            Result(self.index, self.index / self.fps, state, box), motion, SIZE, self.command, by_hand=operator or STILL
         )
-        self.command = wanted if operator is None else operator
+        self.command = wanted.overridden_by(operator or STILL)
         return Step((x - WIDTH / 2) / HEIGHT, (y - HEIGHT / 2) / HEIGHT, height / HEIGHT, wanted)
 
     def _to_picture(self):
@@ -66,7 +67,7 @@ def test_an_unknown_camera_settles_with_little_overshoot(delay, zoom, inertia):
     approach, rest = rig.run(9), rig.run(3)
     assert -approach.x.min() < 0.2 * 0.4
     assert approach.y.max() < 0.2 * 0.3
-    assert max(np.abs(rest.x).max(), np.abs(rest.y).max()) < 0.05
+    assert max(np.abs(rest.x).max(), np.abs(rest.y).max()) < ControlSettings.dead_zone
     assert max(np.ptp(rest.x), np.ptp(rest.y)) < 0.02
     assert rig.controller.calibration.delay == pytest.approx(delay + inertia, abs=0.08)
     assert rig.controller.calibration.gain[:2] == pytest.approx([zoom, zoom], rel=0.25)
@@ -130,13 +131,61 @@ def test_it_holds_the_size_of_a_target_that_recedes():
     assert rig.mount.pose.span < 0.33
 
 
-def test_on_loss_it_stops_turning_at_once_and_zooms_out_for_a_while():
+def test_on_loss_it_looks_ahead_and_widens_and_then_rests():
     rig = Rig(zoom=4)
-    assert rig.run(4, speed=(0.05, 0, 0)).command[-1, 0] > 0
-    lost = rig.run(4, state=State.LOST).command
-    assert not lost[:, :2].any()
-    assert lost[0, 2] < 0
-    assert not lost[2 * rig.fps :].any()
+    rig.run(6, speed=(0.05, 0, 0))
+    before, lost = rig.mount.pose, rig.run(5, state=State.LOST).command
+    assert rig.mount.pose.x - rig.target[0] == pytest.approx(0.05, abs=0.025)
+    assert rig.mount.pose.span > 1.3 * before.span
+    assert not lost[3 * rig.fps :].any()
+
+
+@pytest.mark.parametrize("steers_while_lost", [False, True])
+def test_it_turns_back_to_a_target_that_was_steered_out_of_view_unless_the_operator_looks_on(steers_while_lost):
+    rig, away = Rig(zoom=2), Velocity(0.5)
+    rig.run(5)
+    rig.run(1.2, operator=away)
+    if steers_while_lost:
+        rig.run(0.2, state=State.LOST)
+    assert rig.run(1, state=State.LOST, operator=away).x[-1] < -1
+    assert (abs(rig.run(5, state=State.LOST).x[-1]) < 0.2) != steers_while_lost
+
+
+def test_the_operators_zoom_sets_the_shot_size_and_the_follow_goes_on():
+    rig, walk = Rig(zoom=1.5, delay=0.3), (0.1, 0, 0)
+    rig.run(6, speed=walk)
+    assert np.abs(rig.run(1.5, speed=walk, operator=Velocity(zoom=0.5)).x).max() < 0.15
+    assert rig.run(8, speed=walk).height[-1] == pytest.approx(0.3 * math.exp(0.6), rel=0.1)
+    assert rig.controller.settings.target_height == pytest.approx(0.3 * math.exp(0.6), rel=0.1)
+
+
+def test_headroom_top_speed_and_no_zoom_are_kept():
+    rig = Rig(zoom=2, settings=ControlSettings(target_height=0.6, headroom=0.3, top_speed=0.1, zoom=False))
+    end = rig.run(12)
+    assert 0.5 + end.y[-1] - end.height[-1] / 2 == pytest.approx(0.3, abs=0.05)
+    assert np.abs(end.command).max(axis=0).tolist() == [0.1, 0.1, 0]
+    assert not rig.run(3, state=State.LOST).command[:, 2].any()
+
+
+@pytest.mark.parametrize("zoom", [1, 4])
+@pytest.mark.parametrize("kind", MOTORS)
+def test_each_kind_of_motor_keeps_a_walker_in_view_and_is_calm_when_they_stand(kind, zoom):
+    rig = Rig(zoom=zoom, delay=0.3, **MOTORS[kind])
+    rig.target[:2] = np.array([-0.3, 0.1]) / zoom
+    for way in (1, -1):
+        walk = rig.run(6, speed=(0.11 * way, 0, 0))
+        assert max(np.abs(walk.x).max(), np.abs(walk.y).max()) < 0.5
+        assert rig.controller.fault is None
+    assert reversals(rig.run(20).command) <= 2
+
+
+def test_a_dead_band_that_the_operator_has_hidden_is_found():
+    """Their command lies between two levels, so that the dead one below it seems to have been tried."""
+    rig = Rig(delay=0.3, dead_band=0.19)
+    rig.run(1, state=State.SEARCHING, operator=Velocity(0.2))
+    rig.target[1] = 0
+    assert abs(rig.run(8).x[-1]) < 0.08
+    assert rig.controller.fault is None
 
 
 def test_a_clicked_point_comes_to_the_middle():

@@ -13,7 +13,8 @@ from lockon.tracks.refinement import outlined
 
 _SIDES = (0.7, 0.35, 0.17, 0.08)  # of the close-ups around a click, in sides of the frame
 _PIXELS = 192
-_CREDIBLE = 0.25
+_CREDIBLE, _PLAIN = 0.25, 0.45
+_MOST = 12
 _OFF_CENTRE = 0.5  # what a click on an object's edge takes from its score, in log units
 _OTHER_SIZE = 1.6  # the log of a ratio of areas that takes 1
 
@@ -42,6 +43,14 @@ def object_at(frame: Frame, x: float, y: float, like: Box | None = None) -> Box 
         return assumed
     box = Box(*best.boxes[0].tolist())
     return outlined(network, frame, box) or box
+
+
+def objects_in(frame: Frame) -> list[Box]:
+    """The people, animals and vehicles that are plain to see, from left to right."""
+    if (network := shared_network()) is None:
+        return []
+    found = distinct([View.whole(network, frame).objects()], _MOST)
+    return sorted((Box(*box) for box in found.boxes[found.scores > _PLAIN].tolist()), key=lambda box: box.centre)
 
 
 class Outlining:

@@ -51,6 +51,10 @@ class Search:
         candidates = (self._candidate(track, chance, frame) for track, chance in self._shown)
         return Finding(tuple(filter(None, candidates)), lock=lock, reason=self._reason)
 
+    def confine(self, zones: tuple[Box, ...]) -> None:
+        """From now on, lock only on somebody whose middle is in one of these boxes. With none, anywhere."""
+        self._survey.zones = zones
+
     def selection(self, id: int) -> Selection | None:
         return self._survey.selection(id)
 

@@ -28,6 +28,7 @@ _LEAST_INTEREST = 0.02  # added to a track's chance of being meant, so that each
 _WORTH_A_LOOK = 0.004  # of that chance, times the seconds since its last one
 _DETECTOR_PAUSE = 1.0  # seconds without the caller's detections after which our own proposals return
 _SURE_ODDS = 4.0  # log-odds around which the MIL model's opinion levels off
+_BARRED = -20.0  # log-odds of a track outside the zones
 _LONGEST_STAY = 8.0  # seconds in view beyond which nobody counts as having come earlier
 
 
@@ -67,6 +68,8 @@ class Survey:
         self.weights = Weights({}, {}, {}, {})
         self.interval = 0.0
         """Seconds between the latest two looks."""
+        self.zones: tuple[Box, ...] = ()
+        """If there are any, whoever is meant has their middle in one, and anywhere in it is as good as the middle."""
         self._start(Box(0, 0, 0, 0))
 
     def update(self, frame: Frame, motion: Array, elapsed: float, given: Objects | None = None) -> Observation | None:
@@ -133,10 +136,15 @@ class Survey:
         ]
         self.cues = cues = self._evidence.cues(tracks, seen, np.array(inspected, bool), self.interval)
         cues["persistence"] = np.tanh(self._persistence.odds(tracks) / _SURE_ODDS)
-        self.subject, self.meant = judged(tracks, cues, weights)
+        cues |= {name: 0 * cues[name] for name in cues if self.zones and name.startswith("off_centre")}
+        self.subject, self.meant = judged(tracks, cues, weights, self._outside_zones())
         if settings.mil:
             self._persistence.learn(tracks, self.subject, left, seen)
         return seen
+
+    def _outside_zones(self) -> Array | bool:
+        middles = [Box.around(*track.box.centre, 1, 1).shifted(*self.picture[:2]) for track in self.tracks.all]
+        return bool(self.zones) and ~common_area(np.reshape(middles, (-1, 1, 4)), self.zones).any(axis=1)
 
     def _close_ups(self, frame: Frame) -> list[Box]:
         """The small tracks that are likeliest to be meant, and have waited longest."""
@@ -154,13 +162,15 @@ class Survey:
         return chosen
 
 
-def judged(tracks: list[Track], cues: dict[str, Array], weights: Weights) -> tuple[Array, Array]:
+def judged(
+    tracks: list[Track], cues: dict[str, Array], weights: Weights, barred: Array | bool = False
+) -> tuple[Array, Array]:
     """Each track's probability of being a subject, and of being meant. The cues that rest on the first are added."""
-    subject = probability(weighted_sum(cues, weights.subject))
+    subject = probability(weighted_sum(cues, weights.subject) + _BARRED * barred)
     stays = np.minimum([track.age for track in tracks], _LONGEST_STAY)
     cues["subject"] = np.log(subject + 1e-4)
     cues["lateness"] = np.log1p((np.maximum(stays - stays[:, None], 0) * subject).max(axis=1, initial=0))
-    return subject, chances(weighted_sum(cues, weights.meant))
+    return subject, chances(weighted_sum(cues, weights.meant) + _BARRED * barred)
 
 
 def _among(box: Box, close_ups: list[Box]) -> bool:

@@ -1,8 +1,9 @@
-"""What commands do to the picture: direction, gain and delay, measured as the camera is used.
+"""What commands do to the picture: direction, speeds and delay, measured as the camera is used.
 
 Axes are pan, tilt and zoom. The view travels right and up in heights of the picture, and in by the natural logarithm
-of its magnification. The model of each axis is  rate(t) = gain · lag(command)(t − delay),  with a first-order lag.
-Every pair of delay and lag on a grid has its own least-squares gains, and the pair that fits best is believed.
+of its magnification. The model of each axis is  rate(t) = lag(speed(command))(t − delay),  with a first-order lag.
+`speed` is a table over `LEVELS` of the command, since few motors are proportional. Every pair of delay and lag on a
+grid has its own least-squares tables, and the pair that fits best is believed.
 """
 
 import math
@@ -13,15 +14,25 @@ import numpy as np
 from lockon.arrays import Array
 
 MAX_DELAY = 1.3  # seconds
+LEVELS = 10 ** (np.arange(-12, 1) / 5)  # commands from 0.004 to 1
+LEAST_RATE = np.array([0.015, 0.015, 0.03])  # per second; slower is within the noise of measured motion
 _DELAYS = np.arange(0.0, MAX_DELAY + 0.01, 0.025)
-_LAGS = np.array([0.03, 0.12, 0.3])[:, None, None]  # seconds
-_LEAST_RATE = np.array([0.015, 0.015, 0.03])  # per second; slower is within the noise of measured motion
-_LEAST_COMMAND = 0.003
-_GAIN_MEMORY = 1.5  # seconds of movement; short, since some cameras slow their motors as they zoom in
-_DELAY_MEMORY = 20.0  # seconds of movement; long, since only changes of speed show a delay
-_LEAST_MOVEMENT = 0.35  # seconds for which an axis must be seen to move before its gain is believed
+_LAGS = np.array([0.03, 0.1, 0.18, 0.3])  # seconds
+_GRID = len(_LAGS), len(_DELAYS)
+_LEAST_COMMAND = 0.001
+_SCALE_MEMORY = 1.5  # seconds of movement; short, since some cameras slow their motors as they zoom in
+_MEMORY = 20.0  # seconds of movement; long, since only changes of speed show a delay
+_REFIT = 0.09  # seconds between fits
+_LEAST_MOVEMENT = 0.3  # seconds for which an axis must be seen to move, unless it has come to rest again
+_TRIED = 0.003  # seconds at a level, after the lag, from which its speed is known: a fifth of the shortest pulse
+_STIFFNESS = (
+    0.0003,
+    0.03,
+)  # of the pull towards proportion: in seconds, and as a share of what two levels have in common
+_BLOCKED = 0.12  # share of the due movement under which an axis is not answering
 _END_STOP = 0.5  # seconds of standing still, when movement is due, that show the end of the range
-_LEAST_FIT = 0.7  # share of that movement's energy which the commands must explain
+_NEAR_HOME = 0.3  # logarithm of the magnification within which speeds are those of the home view
+_LEAST_FIT = 0.7  # share of the movement's energy which the commands must explain
 _LEAST_MISFIT = 0.001  # keeps the vote of an axis that fits perfectly finite
 
 
@@ -32,96 +43,190 @@ def view_travel(motion: Array, size: tuple[int, int]) -> Array:
     return np.array([(width / 2 - x) / height, (y - height / 2) / height, math.log(math.hypot(*motion[:2, 0]))])
 
 
+class _Commands:
+    """One axis's past commands, each shared between its two nearest levels, as they show through every lag and delay."""
+
+    def __init__(self) -> None:
+        self.time = 0.0
+        self.given = np.zeros(len(LEVELS))
+        """The integral of them all."""
+        self.shown = np.zeros((*_GRID, len(LEVELS)))
+        """The part of that which the picture shows by now."""
+        self._lagged = np.zeros((len(_LAGS), len(LEVELS)))
+        self._history: deque[tuple[float, Array]] = deque([(-MAX_DELAY, self._lagged), (0.0, self._lagged)])
+
+    def add(self, command: float, elapsed: float) -> Array:
+        """Returns the mean command behind the latest frame's motion."""
+        place = np.interp(math.log(abs(command) or 1.0), np.log(LEVELS), range(len(LEVELS)))
+        shared = command * np.maximum(1 - np.abs(np.arange(len(LEVELS)) - place), 0)
+        self.time, self.given = self.time + elapsed, self.given + shared * elapsed
+        self._lagged = self._lagged + (shared - self._lagged) * -np.expm1(-elapsed / _LAGS[:, None])
+        self._history.append((self.time, self.given - _LAGS[:, None] * self._lagged))
+        while self._history[1][0] < self.time - MAX_DELAY:
+            self._history.popleft()
+        times, integrals = (np.array(column) for column in zip(*self._history, strict=True))
+        part, row = np.modf(np.interp(self.time - _DELAYS, times, range(len(times))))
+        early, late = (integrals[np.minimum(row.astype(int) + step, len(times) - 1)].swapaxes(0, 1) for step in (0, 1))
+        before, self.shown = self.shown, early + part[:, None] * (late - early)
+        return np.asarray((self.shown - before) / elapsed)
+
+
+class Response:
+    """What is known of one axis."""
+
+    def __init__(self, least_rate: float) -> None:
+        self.least_rate = least_rate
+        self.sign = 0
+        """-1 if mirrored, and 0 until measured."""
+        self.speeds: Array = np.zeros(len(LEVELS))
+        """Travel per second at each level, at the present zoom. Below all that were tried, the most that it can be."""
+        self.tried: Array = np.zeros(len(LEVELS), bool)
+        self.moving = False
+        self.blocked = False
+        """Whether it stood still when it should have moved, and has not moved freely since."""
+        self.scale = 1.0
+        """By how much the speeds have changed since the start."""
+        self.moved_for = 0.0
+        self.explained: Array = np.zeros(_GRID)
+        """The share of the movement that each lag and delay accounts for."""
+        self.stale = False
+        self._commands, self._way, self._best = _Commands(), 0, (0, 0)
+        # Sums, while it moves, of command · command, command · rate and rate².
+        self._gram, self._cross = np.zeros((*_GRID, len(LEVELS), len(LEVELS))), np.zeros((*_GRID, len(LEVELS)))
+        self._energy = 0.0
+        self._gains = np.zeros_like(self._cross)
+        self._unanswered = np.zeros((2, *_GRID))  # command² while the picture stood still, forwards and backwards
+        self._early = np.zeros(_GRID)
+        self._blocked_for = self._pushed = 0.0
+        self._futile, self._futile_at = self._commands.given, -math.inf  # up to the last that pushed an end stop
+
+    def pending(self, delay: float) -> float:
+        """The travel that past commands have yet to show."""
+        commands = self._commands
+        spent = self._futile if commands.time - self._futile_at < delay else commands.shown[self._best]
+        return self._effect(commands.given - spent)
+
+    def rescale(self, factor: float) -> None:
+        self.scale, self.speeds = self.scale * factor, self.speeds * factor
+        self._cross, self._gains, self._energy = self._cross * factor, self._gains * factor, self._energy * factor**2
+
+    def update(self, command: float, rate: float, elapsed: float, *, learn: bool) -> None:
+        expected = self._commands.add(command, elapsed)
+        totals, due = expected.sum(axis=-1), self._effect(expected[self._best] * self.tried)
+        self._way = int(command < 0) if command else self._way
+        was_moving, self.moving = self.moving, abs(rate) > max(self.least_rate, _BLOCKED * abs(due))
+        self.stale |= was_moving and not self.moving
+        self._blocked_for = self._blocked_for + elapsed if not self.moving and abs(due) > 2 * self.least_rate else 0.0
+        self.blocked = self._blocked_for > _END_STOP or (self.blocked and not _is_free(rate, due, self._pushed))
+        self._pushed = due if self._blocked_for > _END_STOP else self._pushed
+        if self.blocked and command * totals[self._best] > 0:
+            self._futile, self._futile_at = self._commands.given, self._commands.time
+        # A still picture says nothing of speeds: the camera may be at the end of its range. It counts against the
+        # delays too short to explain it, but only once movement the same way shows that it was no end stop.
+        self._unanswered *= math.exp(-elapsed / MAX_DELAY)
+        if not self.moving:
+            self._unanswered += np.square([np.maximum(totals, 0), np.minimum(totals, 0)]) * elapsed
+        elif learn and not self.blocked and np.abs(totals).max() > _LEAST_COMMAND:
+            self._follow_scale(rate, due, self._effect(expected[self._best]), elapsed)
+            self._note_movement(expected, rate, elapsed)
+
+    def fit(self) -> None:
+        """Each level's speed over its command, with a pull towards its neighbour's, for every lag and delay."""
+        below, above = np.arange(len(LEVELS) - 1), np.arange(1, len(LEVELS))
+        pull = _STIFFNESS[0] * LEVELS[:-1] * LEVELS[1:] + _STIFFNESS[1] * np.abs(self._gram[..., below, above])
+        matrix = self._gram + np.diag(1e-9 * LEVELS**2)
+        for row, column, sign in ((below, below, 1), (above, above, 1), (below, above, -1), (above, below, -1)):
+            matrix[..., row, column] += sign * pull
+        self._gains = np.linalg.solve(matrix, self._cross[..., None])[..., 0]
+        commands = self._gram.sum(axis=(-1, -2))
+        explained = (self._gains * self._cross).sum(axis=-1) * commands
+        self.explained, self.stale = explained / np.maximum(self._energy * (commands + self._early), 1e-18), False
+
+    def believe(self, best: tuple[int, int]) -> None:
+        self._best = best
+        gains, cross = self._gains[best], self._cross[best]
+        tried = np.diag(self._gram[best]) > _TRIED * LEVELS**2
+        seen = self.moved_for >= (_LEAST_MOVEMENT if self.moving else _LEAST_MOVEMENT / 3)
+        if seen and tried.any() and gains @ cross > _LEAST_FIT * self._energy:
+            self.sign, self.tried = int(math.copysign(1, cross.sum())), tried
+            known = np.log(np.maximum(self.sign * gains * LEVELS, self.least_rate / 10))[tried]
+            beyond = np.maximum(LEVELS / LEVELS[tried][-1], 1)
+            speeds = np.exp(np.interp(np.log(LEVELS), np.log(LEVELS[tried]), known)) * beyond
+            self.speeds = np.maximum.accumulate(speeds)
+
+    def _effect(self, commands: Array) -> float:
+        return self.sign * float(commands @ (self.speeds / LEVELS))
+
+    def _follow_scale(self, rate: float, due: float, at_most: float, elapsed: float) -> None:
+        """Where tried levels give another speed than they did, all the others have changed with them."""
+        if due * rate > 0 and math.isclose(due, at_most, rel_tol=0.1) and self.moved_for > _SCALE_MEMORY:
+            self.rescale(math.exp((rate - due) * (rate + due) / (rate**2 + due**2) * elapsed / _SCALE_MEMORY))
+
+    def _note_movement(self, expected: Array, rate: float, elapsed: float) -> None:
+        kept = math.exp(-elapsed / _MEMORY)
+        self._gram *= kept
+        self._gram += np.einsum("...i,...j", expected * elapsed, expected)
+        self._cross = self._cross * kept + expected * rate * elapsed
+        self._energy = self._energy * kept + rate**2 * elapsed
+        self._early = self._early * kept + self._unanswered[self._way]
+        self._unanswered[:] = 0
+        self.moved_for, self.stale = self.moved_for + elapsed, True
+
+
+def _is_free(rate: float, due: float, pushed: float) -> bool:
+    """Of an axis that was blocked the way of `pushed`. Creeping along an end stop, as the zoom changes, is not."""
+    return due * pushed < 0 or (due * rate > 0 and abs(rate) > abs(due) / 2)
+
+
 class Calibration:
     def __init__(self) -> None:
-        self.gain: Array = np.zeros(3)
-        """Travel per second at full command, at the present zoom. Negative if mirrored, and 0 until measured."""
+        self.axes = tuple(Response(least) for least in LEAST_RATE.tolist())
         self.delay = 0.0
         """Seconds from a command to its effect in the picture, the motors' lag included."""
-        self.moving: Array = np.zeros(3, bool)
-        self._time = 0.0
-        # Per frame: the time, and the integrals of the command through each lag and (last) through none.
-        self._history: deque[tuple[float, Array]] = deque([(0.0, np.zeros((len(_LAGS) + 1, 3)))])
-        self._lagged = np.zeros((len(_LAGS), 1, 3))
-        grid = len(_LAGS), len(_DELAYS), 3
-        self._shown = np.zeros(grid)  # the integral of the commands that the picture shows by now
-        self._recent = np.zeros((3, *grid))  # sums of command², command · rate and rate²
-        self._lasting = np.zeros((3, *grid))
-        self._unanswered = np.zeros((2, *grid))  # command² while the picture stood still, forwards and backwards
-        self._early = np.zeros(grid)
-        self._moved_for = np.zeros(3)
-        self._best = 0, 0
-        self._blocked_for = np.zeros(3)
-        self._futile = np.zeros(3)  # the integral of the commands up to the last that pushed against an end stop
-        self._futile_at = np.full(3, -math.inf)
+        self._since_fit = 0.0
+        self.carried = False
+        """Set it while the camera moves by itself, as to a preset, which teaches nothing."""
+        self._magnification, self._home_scales = math.inf, [1.0, 1.0]
 
     @property
-    def pending(self) -> Array:
-        """The travel that past commands have yet to show."""
-        spent = np.where(self._time - self._futile_at < self.delay, self._futile, self._shown[self._best])
-        return np.asarray(self.gain * (self._history[-1][1][-1] - spent))
+    def gain(self) -> Array:
+        """Travel per second at full command, at the present zoom. Negative if mirrored, and 0 until measured."""
+        return np.array([axis.sign * axis.speeds[-1] for axis in self.axes])
+
+    @property
+    def moving(self) -> bool:
+        return any(axis.moving for axis in self.axes)
 
     def update(self, command: Array, travel: Array, elapsed: float) -> None:
         """`command` was given, and the view was seen to `travel`, over the last `elapsed` seconds."""
-        expected, rate = self._expected(command, elapsed), travel / elapsed
-        self.moving = np.abs(rate) > _LEAST_RATE
-        answering = self.moving & (np.abs(expected).max(axis=(0, 1)) > _LEAST_COMMAND)
-        self._follow_zoom(travel[2])
-        self._note_waiting(expected, answering, elapsed)
-        self._note_end_stops(command, expected[self._best], elapsed)
-        if answering.any():
-            # A still picture says nothing of the gain: the camera may be at the end of its range.
-            weight = answering * elapsed
-            products = np.stack(np.broadcast_arrays(expected**2, expected * rate, rate**2)) * weight
-            self._recent = self._recent * np.exp(-weight / _GAIN_MEMORY) + products
-            self._lasting = self._lasting * np.exp(-weight / _DELAY_MEMORY) + products
-            self._early *= np.exp(-weight / _DELAY_MEMORY)
-            self._moved_for += weight
+        if abs(self._magnification) < _NEAR_HOME and not self.carried:
+            self._home_scales = [axis.scale * math.exp(-self._magnification) for axis in self.axes[:2]]
+        self._magnification += travel[2]
+        for axis in self.axes[:2]:
+            axis.rescale(math.exp(travel[2]))  # the longer the lens, the more a turn moves the picture
+        zoom = self.axes[2]
+        for axis, given, gone in zip(self.axes, command.tolist(), travel.tolist(), strict=True):
+            disturbed = axis is not zoom and zoom.moving and axis.sign  # few lenses zoom exactly about the middle
+            axis.update(given, gone / elapsed, elapsed, learn=not (self.carried or disturbed))
+        self._since_fit += elapsed
+        if self._since_fit > _REFIT and any(axis.stale for axis in self.axes):
+            self._since_fit = 0.0
             self._fit()
 
-    def _expected(self, command: Array, elapsed: float) -> Array:
-        """The mean command behind the latest frame's motion, for each lag and delay."""
-        self._time += elapsed
-        change = (command - self._lagged) * -np.expm1(-elapsed / _LAGS)
-        self._lagged = self._lagged + change
-        given = self._history[-1][1][-1] + command * elapsed
-        self._history.append((self._time, np.vstack([given - (_LAGS * self._lagged)[:, 0], given])))
-        while self._history[1][0] < self._time - MAX_DELAY:
-            self._history.popleft()
-        times, integrals = (np.array(column) for column in zip(*self._history, strict=True))
-        before, self._shown = self._shown, np.empty_like(self._shown)
-        for lag, axis in np.ndindex(len(_LAGS), 3):
-            self._shown[lag, :, axis] = np.interp(self._time - _DELAYS, times, integrals[:, lag, axis])
-        return np.asarray((self._shown - before) / elapsed)
-
-    def _follow_zoom(self, zoom: float) -> None:
-        """Restate what is known for the new magnification, by which a turn moves the picture more."""
-        factor = np.exp([zoom, zoom, 0.0])
-        powers = factor ** np.arange(3)[:, None, None, None]
-        self.gain = self.gain * factor
-        self._recent *= powers
-        self._lasting *= powers
-
-    def _note_waiting(self, expected: Array, answering: Array, elapsed: float) -> None:
-        """Hold a wait against the delays too short to explain it, but only once movement shows it was no end stop."""
-        both_ways = np.stack([np.maximum(expected, 0), np.minimum(expected, 0)])
-        self._unanswered = self._unanswered * math.exp(-elapsed / MAX_DELAY) + both_ways**2 * ~self.moving * elapsed
-        self._early += np.where(expected[0, 0] >= 0, *self._unanswered) * answering
-        self._unanswered *= ~answering
-
-    def _note_end_stops(self, command: Array, expected: Array, elapsed: float) -> None:
-        blocked = ~self.moving & (np.abs(self.gain * expected) > 2 * _LEAST_RATE)
-        self._blocked_for = (self._blocked_for + elapsed) * blocked
-        futile = (self._blocked_for > _END_STOP) & (command * expected > 0)
-        self._futile[futile], self._futile_at[futile] = self._history[-1][1][-1][futile], self._time
+    def note_home(self) -> None:
+        """The zoom is the same at each return, whatever was measured on the way."""
+        if math.isfinite(self._magnification):
+            for axis, scale in zip(self.axes[:2], self._home_scales, strict=True):
+                axis.rescale(scale / axis.scale)
+        self._magnification = 0.0
 
     def _fit(self) -> None:
-        commands, common, rates = self._lasting
-        explained = common**2 / np.maximum((commands + self._early) * rates, 1e-18)
+        for axis in self.axes:
+            if axis.stale:
+                axis.fit()
         # Each axis votes by the logarithm of its misfit, so that one that is disturbed cannot outvote a clean one.
-        votes = np.log(1 + _LEAST_MISFIT - explained) @ np.minimum(self._moved_for, _DELAY_MEMORY)
-        lag, delay = self._best = divmod(int(votes.argmin()), len(_DELAYS))
-        self.delay = float(_DELAYS[delay] + _LAGS[lag, 0, 0])
-        commands, common, rates = self._recent[:, lag, delay]
-        believed = (self._moved_for >= _LEAST_MOVEMENT) & (common**2 > _LEAST_FIT * commands * rates)
-        self.gain = np.where(believed, common / np.maximum(commands, 1e-18), self.gain)
+        votes = [np.log(1 + _LEAST_MISFIT - axis.explained) * min(axis.moved_for, _MEMORY) for axis in self.axes]
+        lag, delay = best = divmod(int(np.sum(votes, axis=0).argmin()), len(_DELAYS))
+        self.delay = float(_DELAYS[delay] + _LAGS[lag])
+        for axis in self.axes:
+            axis.believe(best)

@@ -166,8 +166,7 @@ class Drive:
     def _wanted(self) -> Velocity:
         if self._ending or self._suspended:
             return STILL
-        manual, automatic = self._manual.in_force(), self._automatic.in_force()
-        return manual if manual.pan or manual.tilt else automatic._replace(zoom=manual.zoom or automatic.zoom)
+        return self._automatic.in_force().overridden_by(self.by_hand)
 
     def _await_standstill(self) -> None:
         self._stop_owed |= self._has_moved  # it may be on its way home

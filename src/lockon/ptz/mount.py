@@ -20,12 +20,24 @@ class Mechanics:
     max_zoom: float = 10.0
     mirrored: tuple[str, ...] = ()  # those of "pan", "tilt" and "zoom" that run backwards
     stuck: bool = False  # takes commands and does not move
+    steps: int | None = None  # speeds that the motors have, to which a command is rounded up; 1 is a fixed speed
+    dead_band: float = 0.0  # a command under this does nothing
+    curve: float = 1.0  # speed goes with this power of the command; many cameras keep most steps for slow moves
 
     def __post_init__(self) -> None:
         if unknown := set(self.mirrored) - set(Velocity._fields):
             raise UsageError(f"a mirrored axis is pan, tilt or zoom, not {', '.join(sorted(unknown))}")
         if not (self.delay >= 0 and self.inertia >= 0 and self.max_zoom >= 1):
             raise UsageError("a camera's delay and inertia must be 0 or more, and its max_zoom 1 or more")
+        if not ((self.steps is None or self.steps >= 1) and 0 <= self.dead_band < 1 and self.curve > 0):
+            raise UsageError("a camera's steps must be 1 or more, its dead_band in 0..1, and its curve more than 0")
+
+    def speed(self, command: float) -> float:
+        """As a share of full speed."""
+        size = min(abs(command), 1.0)
+        if self.stuck or size < self.dead_band:
+            return 0.0
+        return math.copysign((math.ceil(size * self.steps) / self.steps if self.steps else size) ** self.curve, command)
 
 
 class Pose(NamedTuple):
@@ -56,6 +68,7 @@ class Mount:
         self._time = 0.0
         self._waiting: deque[tuple[float, Velocity]] = deque()
         self._command = self._speed = STILL
+        self._journey: tuple[float, Pose] | None = None  # when it starts to show, and its end
 
     def nearest(self, wanted: Pose) -> Pose:
         """The pose within range that is closest to `wanted`."""
@@ -64,6 +77,10 @@ class Mount:
         across, down = span * reach.aspect / 2, span / 2
         x = min(max(wanted.x, reach.left + across), reach.right - across)
         return Pose(x, min(max(wanted.y, reach.top + down), reach.bottom - down), span)
+
+    def travel_to(self, pose: Pose) -> None:
+        """At full speed, as to a preset. Any move ends the journey."""
+        self._journey = self._time + self._mechanics.delay, self.nearest(pose)
 
     def advance(self, command: Velocity, elapsed: float) -> Pose:
         """Run for `elapsed` seconds, throughout which `command` is given."""
@@ -74,20 +91,25 @@ class Mount:
         return self.pose
 
     def _as_wired(self, command: Velocity) -> Velocity:
-        if self._mechanics.stuck:
-            return STILL
         signs = (-1 if axis in self._mechanics.mirrored else 1 for axis in Velocity._fields)
-        return Velocity(*(sign * min(max(value, -1.0), 1.0) for sign, value in zip(signs, command, strict=True)))
+        return Velocity(*(sign * self._mechanics.speed(value) for sign, value in zip(signs, command, strict=True)))
 
     def _step(self, elapsed: float) -> None:
         while self._waiting and self._waiting[0][0] < self._time + elapsed / 2:
-            self._command = self._waiting.popleft()[1]
+            due, self._command = self._waiting.popleft()
+            if self._journey and due >= self._journey[0] and self._command != STILL:
+                self._journey = None
         self._time += elapsed
+        turn, zoom = self._mechanics.turn_speed * self._reach.widest * elapsed, self._mechanics.zoom_speed * elapsed
+        x, y, span = self.pose
+        if self._journey and self._time >= self._journey[0] and not self._mechanics.stuck:
+            end = self._journey[1]
+            span = min(max(end.span, span * math.exp(-zoom)), span * math.exp(zoom))
+            x, y = min(max(end.x, x - turn), x + turn), min(max(end.y, y - turn), y + turn)
+            self._journey = None if (x, y, span) == end else self._journey
         share = elapsed / (self._mechanics.inertia + elapsed)
         self._speed = Velocity(
             *(old + share * (new - old) for old, new in zip(self._speed, self._command, strict=True))
         )
-        turn = self._mechanics.turn_speed * self._reach.widest * elapsed
-        x, y, span = self.pose
-        span *= math.exp(-self._speed.zoom * self._mechanics.zoom_speed * elapsed)
+        span *= math.exp(-self._speed.zoom * zoom)
         self.pose = self.nearest(Pose(x + self._speed.pan * turn, y - self._speed.tilt * turn, span))

@@ -2,37 +2,36 @@
 
 import math
 
-from lockon.ptz.calibration import MAX_DELAY
+from lockon.ptz.calibration import LEVELS, MAX_DELAY
 
-_PULSE = 0.4  # seconds
-_GROWTH = 4.0  # from one pulse to the next
-_PULSES = 3
+SHORTEST_PULSE = 0.06  # seconds; just over the least time between two requests to a camera
+# The first is strong enough for most dead bands, and short enough not to lose a target at full zoom or at a fixed speed.
+_PULSES = ((LEVELS[-4], SHORTEST_PULSE), (LEVELS[-2], 0.13), (LEVELS[-1], 0.2))
 _PATIENCE = 2.5  # seconds without an answer; well over the longest delay
 _CLEAR_DEMAND = 0.2  # seconds at full command; less may be too slow to see
 _CLEAR_ANSWER = 0.1  # seconds of unbroken movement; less may be noise
 
 
 class Probe:
-    """Pulses that start too weak to lose a target at full zoom, each followed by a wait for its effect."""
+    """Ever larger pulses, each followed by a wait for its effect."""
 
-    def __init__(self, first: float) -> None:
-        self._first = first
+    def __init__(self) -> None:
         self.restart()
 
     def restart(self) -> None:
-        self._began, self._count, self._direction, self._strength = -math.inf, 0, 0.0, 0.0
+        self._ends, self._count, self._command, self._counted = -math.inf, 0, 0.0, True
 
     def command(self, wanted: float, applied: float, time: float) -> float:
         """`wanted` gives the direction, or is 0 if there is no need to move."""
-        if applied and self._strength and math.isclose(applied, self._direction * self._strength):
-            self._count = max(self._count, round(math.log(self._strength / self._first, _GROWTH)) + 1)
-        if wanted and time - self._began > _PULSE + MAX_DELAY:
-            if wanted * self._direction < 0 and self._count == _PULSES:
+        if not self._counted and applied * self._command > 0:
+            self._count, self._counted = self._count + 1, True
+        if wanted and time > self._ends + MAX_DELAY:
+            if wanted * self._command < 0 and self._count == len(_PULSES):
                 self._count = 0  # the other way may have been an end stop
-            if self._count < _PULSES:
-                self._began, self._direction = time, math.copysign(1, wanted)
-                self._strength = self._first * _GROWTH**self._count
-        return self._direction * min(self._strength, 1.0) if time - self._began < _PULSE - 1e-6 else 0.0
+            if self._count < len(_PULSES):
+                level, seconds = _PULSES[self._count]
+                self._ends, self._command, self._counted = time + seconds, math.copysign(level, wanted), False
+        return self._command if time < self._ends - 1e-6 else 0.0
 
 
 class Silence:

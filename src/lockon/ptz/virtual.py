@@ -15,7 +15,7 @@ from lockon.media.scene import View, Walker, World
 from lockon.media.scene.backdrop import BOTTOM, TOP
 from lockon.media.scene.walker import WARDROBE
 from lockon.media.source import open_source
-from lockon.ptz.camera import STILL, Velocity
+from lockon.ptz.camera import STILL, CameraRefusal, Velocity
 from lockon.ptz.mount import Mechanics, Mount, Pose, Reach
 
 Moment: TypeAlias = tuple[int, float, Callable[[Pose], Array]]
@@ -40,7 +40,9 @@ class VirtualCamera:
         self.fps = fps
         self.mount = mount
         self.velocity = STILL
-        """The last command. Threads share only this and `_closed`, each replaced whole, so no lock is needed."""
+        """The last command. What threads share is replaced whole, so no lock is needed."""
+        self.presets: dict[str | None, Pose] = {None: mount.pose}
+        """The one with no name is its home, which is at first the opening view."""
         self._closed = False
         self._frames = self._film(moments, on_close)
 
@@ -113,6 +115,11 @@ class VirtualCamera:
 
     def stop(self) -> None:
         self.velocity = STILL
+
+    def go_home(self, preset: str | None) -> None:
+        if preset not in self.presets:
+            raise CameraRefusal(f"the virtual camera has no preset {preset!r}")
+        self.mount.travel_to(self.presets[preset])
 
     def close(self) -> None:
         self.stop()

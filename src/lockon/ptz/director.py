@@ -1,0 +1,224 @@
+"""Whom to follow, and what to do when there is nobody: a session and a controller, with or without an operator.
+
+It has no threads and no clock, so that an hour can be simulated in minutes.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lockon.appearance.view import Objects
+from lockon.arrays import Array
+from lockon.box import Box, common_area
+from lockon.errors import UsageError
+from lockon.frame import Frame
+from lockon.locking.finding import Finding
+from lockon.locking.search import Search
+from lockon.ptz.calibration import view_travel
+from lockon.ptz.camera import STILL, Velocity
+from lockon.ptz.controller import Controller, ControlSettings
+from lockon.ptz.homing import Homing, SendHome
+from lockon.ptz.stirring import Stirring
+from lockon.result import Result, State
+from lockon.session import Session
+from lockon.trackers import DEFAULT_TRACKER
+from lockon.tracks.target import Target
+from lockon.tracks.track import Selection
+
+TIME_TO_CHOOSE = 5.0  # seconds after a release in which nobody is taken unasked
+OPERATOR_TIME = 15.0  # seconds after the operator's last act before the camera goes home by itself
+LIFELESS = 12.0  # seconds without the least stir after which an unattended target is taken for furniture
+_UNPROVEN = 2.0  # the same for one that has not stirred since it was found
+_AFTER_AN_EXIT = 0.7  # seconds to wait for a target that was lost outside the zones, and so has left
+_FOLLOW, _FOLLOW_MEMORY = 0.06, 1.5  # picture heights of recent turning that make a follow, and seconds that are recent
+_COASTING = 0.6  # seconds after the delay for which the picture may still show our own commands
+WHOLE_VIEW = Box(0, 0, 1, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Routine:
+    return_after: float | None = None  # seconds from a loss until the camera goes home and searches afresh
+    home: str | None = None  # a preset; by default, the camera's own home position
+    zones: tuple[Box, ...] = ()  # in shares of the home view: a lock starts only in one of them
+
+
+class _Gate:
+    """A search whose lock can be held back."""
+
+    def __init__(self) -> None:
+        self.search, self.reason_to_wait = Search(), ""
+        self.stirring: Stirring | None = None
+        """If there is one, a lock must show life."""
+
+    def update(self, frame: Frame, motion: Array, elapsed: float, given: Objects | None = None) -> Finding:
+        finding = self.search.update(frame, motion, elapsed, given)
+        lifeless = finding.lock and self.stirring and not self.stirring.shows_life(finding.lock.box)
+        reason = self.reason_to_wait or ("the likeliest subject does not stir" if lifeless else "")
+        return replace(finding, lock=None, reason=reason) if reason else finding
+
+    def selection(self, id: int) -> Selection | None:
+        return self.search.selection(id)
+
+
+class Director:
+    """With a `target`, it takes nobody else unasked. If `needs_follow`, it takes only somebody who is being followed."""
+
+    def __init__(
+        self,
+        control: ControlSettings | None = None,
+        routine: Routine | None = None,
+        *,
+        send_home: SendHome | None = None,
+        tracker: str = DEFAULT_TRACKER,
+        target: Target | None = None,
+        needs_follow: bool = False,
+    ) -> None:
+        self.controller, self.routine = Controller(control), routine or Routine()
+        self.homing = Homing(self.controller, send_home)
+        self.following = True
+        """If not, it goes on tracking, and leaves the camera alone."""
+        self.tracker, self._target, self._needs_follow = tracker, target, needs_follow
+        self._gate, self._stirring, self._life_left = _Gate(), Stirring(), _UNPROVEN
+        self._start_afresh()
+        self._frames, self._time = 0, 0.0
+        self._result = Result(0, 0.0, State.SEARCHING)
+        self._tracked_at = self._operated_at = self._released_at = self._steered_at = -math.inf
+        self._has_left = False
+        self._turned = np.zeros(2)  # lately, by anybody but us
+        self._at_home = self.routine == Routine()  # or has no need to be
+
+    def update(self, frame: Frame, applied: Velocity = STILL, by_hand: Velocity = STILL) -> tuple[Result, Velocity]:
+        """`applied` is what the camera is being given now, and `by_hand` the operator's part. Also gives a command."""
+        self._prepare_search(frame)
+        result, size = self._session.update(frame), (frame.width, frame.height)
+        elapsed, self._time = max(result.time - self._time, 0.0) * bool(self._frames), result.time
+        self._frames, motion = self._frames + 1, self._session.motion
+        self._watch_operator(view_travel(motion, size)[:2], elapsed, by_hand)
+        if result.state == State.LOST:
+            result = self._look_around(frame, result, elapsed)
+        elif result.box:
+            self._keep(frame, result.box)
+        steering = self.following and not self.homing.travelling
+        self.controller.calibration.carried = self.homing.travelling
+        command = self.controller.update(result, motion, size, applied, by_hand=by_hand, following=steering)
+        self.homing.update(frame, motion, elapsed)
+        self._watch_for_life(frame, result.box, elapsed)
+        if self._is_time_to_return():
+            self._return_home()
+            command = STILL
+        self._steered_at = result.time if command != STILL else self._steered_at
+        self._result = result
+        return result, command
+
+    def select(self, choice: int | Box) -> Result:
+        """A candidate by its number, or a box in the latest frame."""
+        box = choice if isinstance(choice, Box) else {each.id: each.box for each in self._result.candidates}.get(choice)
+        if box is None:
+            raise UsageError(f"candidate {choice} has gone: click another, or drag a box")
+        self._take(box if self._session.target else choice)
+        self._operated_at = self._time
+        self._result = Result(self._result.frame, self._time, State.TRACKING, box, 1.0)
+        return self._result
+
+    def release(self) -> Result:
+        self._start_afresh()
+        self._operated_at = self._released_at = self._time
+        self._result = Result(self._result.frame, self._time, State.LOST if self._target else State.SEARCHING)
+        return self._result
+
+    def go_home(self) -> Result:
+        result = self.release()
+        self._return_home()
+        return result
+
+    def centre_on(self, x: float, y: float) -> None:
+        self.homing.cancel()
+        self.controller.centre_on(x, y)
+        self._operated_at, self._at_home = self._time, False
+
+    def use_tracker(self, name: str) -> None:
+        self._session.use_tracker(name)
+        self.tracker = name
+
+    @property
+    def _is_following_somebody(self) -> bool:
+        """The operator, that is, by any means: also with the camera's own remote control, or in their hands."""
+        return math.hypot(*self._turned) > _FOLLOW
+
+    def _start_afresh(self) -> None:
+        self._session = Session(tracker=self.tracker, target=self._target, rule=lambda: self._gate)
+        self._gate.search = Search()
+        self.controller.forget_target()
+
+    def _take(self, choice: int | Box) -> None:
+        self._session.select(choice)
+        self._gate.search = Search()
+        self.homing.cancel()
+        self.controller.forget_target()
+        self._tracked_at, self._at_home = self._time, False
+
+    def _keep(self, frame: Frame, box: Box) -> None:
+        self._tracked_at, self._at_home = self._time, False
+        self._has_left = not common_area(Box.around(*box.centre, 1, 1), self._zones(frame)).any()
+        if self._result.state != State.TRACKING:
+            self._gate.search = Search()
+
+    def _zones(self, frame: Frame) -> tuple[Box, ...]:
+        return tuple(self.homing.in_picture(zone, frame) for zone in self.routine.zones or (WHOLE_VIEW,))
+
+    def _prepare_search(self, frame: Frame) -> None:
+        """An operator who follows somebody knows better than the zones. With no operator, the view is a zone."""
+        alone = self.routine.return_after is not None
+        zones = self._zones(frame) if (self.routine.zones or alone) and not self._is_following_somebody else ()
+        self._gate.search.confine(zones)
+        self._gate.stirring = self._stirring if zones and alone else None
+        reasons = {
+            "the camera is on its way home": self.homing.under_way or not self._frames,
+            "there is time to choose": self._time - self._released_at < TIME_TO_CHOOSE,
+            "nobody is being followed": self._needs_follow and not (zones or self._is_following_somebody),
+        }
+        self._gate.reason_to_wait = next((reason for reason, holds in reasons.items() if holds), "")
+
+    def _watch_operator(self, turn: Array, elapsed: float, by_hand: Velocity) -> None:
+        if by_hand != STILL:
+            self.homing.cancel()
+        ours = self.homing.under_way or self._time - self._steered_at < self.controller.calibration.delay + _COASTING
+        theirs = bool(by_hand.pan or by_hand.tilt) or not ours
+        self._turned = self._turned * math.exp(-elapsed / _FOLLOW_MEMORY) + turn * theirs
+        if by_hand != STILL or self._is_following_somebody:
+            self._operated_at, self._at_home = self._time, False
+
+    def _watch_for_life(self, frame: Frame, box: Box | None, elapsed: float) -> None:
+        if self.routine.return_after is None:
+            return
+        moving = self.controller.calibration.moving
+        self._stirring.update(frame, elapsed, camera_moves=moving)
+        if box is None:
+            self._life_left = _UNPROVEN
+        else:
+            self._life_left = LIFELESS if self._stirring.shows_life(box) else self._life_left - elapsed * (not moving)
+
+    def _look_around(self, frame: Frame, lost: Result, elapsed: float) -> Result:
+        """The others in view are offered, and one whom the operator follows is taken."""
+        finding = self._gate.update(frame, self._session.motion, elapsed or 1e-3)
+        if finding.lock and self._is_following_somebody and not self._target:
+            self._take(finding.lock.box)
+            return replace(lost, state=State.TRACKING, box=finding.lock.box, confidence=finding.lock.probability)
+        return replace(lost, candidates=finding.candidates)
+
+    def _is_time_to_return(self) -> bool:
+        wait = self.routine.return_after
+        if self._at_home or not self.following:
+            return False
+        if self._frames == 1:
+            return True
+        if wait is None or self._time - self._operated_at < max(wait, OPERATOR_TIME):
+            return False
+        wait = min(wait, _AFTER_AN_EXIT) if self._has_left else wait
+        return self._time - self._tracked_at > wait or self._life_left < 0
+
+    def _return_home(self) -> None:
+        self._start_afresh()
+        self.homing.set_off(self.routine.home)
+        self._at_home, self._turned = True, np.zeros(2)
