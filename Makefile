@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/lockon demo
 
 test: .venv/.installed-dev .venv-vot/.installed .venv-datumaro/.installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

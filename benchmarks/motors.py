@@ -66,7 +66,8 @@ def main() -> None:
             ).swapaxes(1, 2)
             print(
                 f"{kind:10} {zoom}x: in view {seen.mean():.1%} (worst {seen.min():.1%}); reversals in 20 s after the "
-                f"walk {after_walk.astype(int)}, from the start {from_start.astype(int)}; faults {both[:, 2].sum():.0f}",
+                f"walk {after_walk.astype(int)}, from the start {from_start.astype(int)}; "
+                f"faults {both[:, 2].sum():.0f}",
                 flush=True,
             )
 

@@ -1,10 +1,19 @@
 """Waiting and pointing, for tests in a browser."""
 
+import select
+import socket
+import threading
 import time
+from contextlib import suppress
 
 from playwright.sync_api import expect
 
 PATIENCE = 60  # seconds; a first run compiles the kernels
+SCREENS = {
+    "desktop": {"viewport": {"width": 1100, "height": 700}},
+    "phone": {"viewport": {"width": 390, "height": 664}, "has_touch": True, "is_mobile": True},
+    "phone on its side": {"viewport": {"width": 750, "height": 342}, "has_touch": True, "is_mobile": True},
+}
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -16,16 +25,78 @@ def until(condition):
     return outcome
 
 
-def on_screen(page, x, y):
-    """Of a point in a 320x180 frame."""
+def on_screen(page, x, y, size=(320, 180)):
+    """Of a point in a frame."""
     area = page.locator("#picture").bounding_box()
-    scale = min(area["width"] / 320, area["height"] / 180)
-    return area["x"] + area["width"] / 2 + (x - 160) * scale, area["y"] + area["height"] / 2 + (y - 90) * scale
+    scale = min(area["width"] / size[0], area["height"] / size[1])
+    return area["x"] + area["width"] / 2 + (x - size[0] / 2) * scale, area["y"] + area["height"] / 2 + (
+        y - size[1] / 2
+    ) * scale
 
 
-def drag(page, x, y, w, h, meanwhile=lambda: None):
-    page.mouse.move(*on_screen(page, x, y))
-    page.mouse.down()
-    page.mouse.move(*on_screen(page, x + w, y + h), steps=2)
+def drag(page, x, y, w, h, meanwhile=lambda: None, pointer=None):
+    pointer, path = pointer or page.mouse, [on_screen(page, x + w * part, y + h * part) for part in (0, 0.4, 0.7, 1)]
+    pointer.move(*path[0])
+    pointer.down()
+    for point in path[1:]:
+        pointer.move(*point)
     meanwhile()
-    page.mouse.up()
+    pointer.up()
+
+
+class Finger:
+    """Has the mouse's `move`, `down` and `up`. Each touch bears its own time, so a busy machine changes no gesture."""
+
+    def __init__(self, page, rest):
+        self._browser, self._rest, self._touched = page.context.new_cdp_session(page), rest, None
+
+    def move(self, x, y):
+        self._point = {"x": x, "y": y}
+        if self._touched:
+            self._touched += 0.01
+            self._send("touchMove", [self._point], self._touched + self._rest)
+
+    def down(self):
+        self._touched = time.time()
+        self._send("touchStart", [self._point], self._touched)
+
+    def up(self):
+        self._send("touchEnd", [], self._touched + self._rest)
+        self._touched = None
+
+    def _send(self, kind, points, when):
+        self._browser.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": when})
+
+
+class Line:
+    """A relay to a port on loopback. While `dead`, it passes nothing on and closes nothing."""
+
+    def __init__(self, port):
+        self.dead, self._port, self._ended = False, port, False
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/"
+        self._thread = threading.Thread(target=self._relay, daemon=True)
+
+    def __enter__(self):
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._ended = True
+        self._thread.join()
+
+    def _relay(self):
+        ends = {}
+        while not self._ended:
+            for ready in select.select([] if self.dead else [self._listener, *ends], [], [], 0.02)[0]:
+                if ready is self._listener:
+                    near, far = ready.accept()[0], socket.create_connection(("127.0.0.1", self._port))
+                    ends |= {near: far, far: near}
+                elif ready in ends:
+                    with suppress(ConnectionError):
+                        if data := ready.recv(1 << 16):
+                            ends[ready].sendall(data)
+                            continue
+                    ends.pop(ends.pop(ready)).close()
+        for each in (self._listener, *ends):
+            each.close()

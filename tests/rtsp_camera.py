@@ -23,11 +23,12 @@ def free_port():
 
 
 class RtspCamera:
-    """Plays a scene forwards and backwards for ever, with a key frame each second."""
+    """Plays a scene forwards and backwards for ever, or the frames that it `films`, with a key frame a second."""
 
-    def __init__(self, mediamtx, folder, *, fps=15, seconds=2, transport="tcp"):
+    def __init__(self, mediamtx, folder, *, fps=15, seconds=2, transport="tcp", films=None, login=("viewer", PASSWORD)):
         self.fps, self.port, self._options = fps, free_port(), {"rtsp_transport": transport}
-        self.url = f"rtsp://viewer:{PASSWORD}@127.0.0.1:{self.port}/cam"
+        self._films = films
+        self.url = f"rtsp://{':'.join(login)}@127.0.0.1:{self.port}/cam"
         self._shots = list(Scene(size=(320, 180), fps=fps, duration=seconds))
         self._shots += self._shots[-2:0:-1]
         permissions = [{"action": "publish"}, {"action": "read"}]
@@ -38,7 +39,7 @@ class RtspCamera:
             "rtcpAddress": f"127.0.0.1:{self.port // 2 * 2 + 1}",
             "rtspAddress": f"127.0.0.1:{self.port}",
             "logLevel": "error",
-            "authInternalUsers": [{"user": "viewer", "pass": PASSWORD, "permissions": permissions}],
+            "authInternalUsers": [{"user": login[0], "pass": login[1], "permissions": permissions}],
             "paths": {"cam": {}},
         }
         (folder / "mediamtx.yml").write_text(json.dumps(settings))
@@ -85,6 +86,11 @@ class RtspCamera:
     def __exit__(self, *_):
         self.kill()
 
+    def _numbered(self, number):
+        rgb = self._shots[number % len(self._shots)].frame.rgb.copy()
+        rgb[:CELL, : BITS * CELL] = np.repeat(255 * (number >> np.arange(BITS) & 1), CELL)[:, None]
+        return rgb
+
     def _keep_publishing(self, publishing):
         while not self._stopping.wait(0.05):
             with suppress(av.FFmpegError), av.open(self.url, "w", "rtsp", options=self._options) as output:
@@ -95,8 +101,7 @@ class RtspCamera:
         stream = output.add_stream("h264", self.fps, options, width=320, height=180)
         number = first = int((time.monotonic() - self._epoch) * self.fps) + 1
         while not self._stopping.wait(self._epoch + number / self.fps - time.monotonic()):
-            rgb = self._shots[number % len(self._shots)].frame.rgb.copy()
-            rgb[:CELL, : BITS * CELL] = np.repeat(255 * (number >> np.arange(BITS) & 1), CELL)[:, None]
+            rgb = next(self._films).rgb if self._films else self._numbered(number)
             picture = av.VideoFrame.from_ndarray(rgb, "rgb24")
             picture.pts = number - first
             output.mux(stream.encode(picture))

@@ -3,12 +3,16 @@ from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import sync_playwright
+from pointing import SCREENS
 
 from lockon.console.access import Access
+from lockon.console.feeds import SimulatedFeed
 from lockon.console.rig import open_desk
 from lockon.console.server import listen, serving
 from lockon.console.station import Station
 from lockon.progress import silent
+from lockon.ptz.drive import Drive
+from lockon.ptz.virtual import VirtualCamera
 
 
 @pytest.fixture
@@ -16,19 +20,19 @@ def console(tmp_path):
     """Starts a console on loopback, over a source as the command line names it or a `(feed, drive)` pair."""
     with ExitStack() as stack:
 
-        def start(source, ptz=None, access=None):
+        def start(source, ptz=None, access=None, port=0, **station):
             folder = tmp_path / "recordings"
             if isinstance(source, tuple):
-                desk = stack.enter_context(Station(source[0], folder, drive=source[1]))
+                desk = stack.enter_context(Station(source[0], folder, drive=source[1], **station))
             else:
-                edited = ptz is None and "://" not in str(source)
+                edited = ptz is None and source != "demo" and "://" not in str(source)
                 options = {"marks": tmp_path / "marks.csv" if edited else None, "progress": silent}
                 desk = stack.enter_context(
                     open_desk(str(source), ptz, fps=30, tracker="fusion", folder=folder, **options)
                 )
-            listener = stack.enter_context(listen("127.0.0.1", 0))
-            port = listener.getsockname()[1]
             running = stack.enter_context(ExitStack())
+            listener = running.enter_context(listen("127.0.0.1", port))
+            port = listener.getsockname()[1]
             running.enter_context(serving(desk, access or Access("127.0.0.1"), listener))
             address = f"127.0.0.1:{port}"
             return SimpleNamespace(
@@ -42,6 +46,17 @@ def console(tmp_path):
         yield start
 
 
+@pytest.fixture
+def camera():
+    return VirtualCamera.over_scene(size=(320, 180), fps=10)
+
+
+@pytest.fixture
+def rig(camera):
+    with Drive(camera, patience=0.1) as drive:
+        yield SimulatedFeed("park", camera.fps, camera.frames()), drive
+
+
 @pytest.fixture(scope="module")
 def browser(require_program):
     program = require_program("chromium")
@@ -50,9 +65,9 @@ def browser(require_program):
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """Fails the test on a script error, or on a request that leaves loopback."""
-    with browser.new_context(viewport={"width": 1100, "height": 700}) as context:
+    with browser.new_context(**SCREENS[getattr(request, "param", "desktop")]) as context:
         page, problems = context.new_page(), []
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or problems.append(sent.url))

@@ -19,7 +19,7 @@ def get(served, path="/", **headers):
 def socket_opens(served, **headers):
     try:
         with connect(served.socket, additional_headers=headers, proxy=None) as socket:
-            return "tracker" in socket.recv(10)
+            return "pulse" in socket.recv(10)
     except InvalidStatus:
         return False
 

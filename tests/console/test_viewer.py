@@ -128,6 +128,10 @@ def test_wrong_calls_are_explained(console, short_clip, capsys, restore_threads)
         (["demo", "--port", str(console(short_clip).port)], 1, "cannot listen"),
         (["demo", "--port", "0", "--tracker", "magic"], 2, "unknown tracker"),
         ([str(short_clip), "--port", "0", "--ptz", "onvif://admin@127.0.0.1"], 2, "--ptz virtual"),
+        (["--port", "0"], 2, "give a SOURCE"),
+        (["visca://127.0.0.1", "--port", "0"], 2, "VISCA carries no picture"),
+        (["demo", "--port", "0", "--config", "absent.toml"], 2, "cannot read absent.toml"),
+        ([str(short_clip), "--port", "0", "--target", "him.npz"], 2, "for a live source"),
         (["demo", "--port", "0", "--marks", "marks.csv"], 2, "--marks is for a file"),
         ([str(short_clip), "--port", "0", "--marks", str(short_clip)], 2, "would overwrite"),
     ]:

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from lockon.cli.batch import batch
+from lockon.cli.camera import camera
 from lockon.cli.demo import demo
 from lockon.cli.eval import evaluate
 from lockon.cli.export import export
@@ -27,7 +28,7 @@ _PASSES_BETWEEN_FULL_COLLECTIONS = 100  # more than loading every library takes
 
 # Help is plain text: loading Rich would take longer than all the rest.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo, track, reframe, export, localize, batch, serve, models):
+for command in (demo, track, reframe, export, localize, batch, serve, camera, models):
     app.command(short_help=command.__doc__)(command)  # in full, where Typer would cut it short
 app.command("eval")(evaluate)
 app.add_typer(template, name="template", short_help=template.info.help)

@@ -79,8 +79,9 @@ class Guard:
         if origin is not None and origin not in (f"http://{host}", f"https://{host}"):
             return "lockon takes no requests from other pages."
         if token := self._access.token:
-            in_link = quote(request.query_params.get("token", ""), safe="")
-            offered = in_link or request.cookies.get(_cookie_name(request), "")
+            scheme, _, in_header = request.headers.get("authorization", "").partition(" ")
+            given = request.query_params.get("token") or in_header * (scheme.lower() == "bearer")
+            offered = quote(given, safe="") or request.cookies.get(_cookie_name(request), "")
             if not secrets.compare_digest(offered.encode(), quote(token, safe="").encode()):
                 return "This console needs its token. Open the link that lockon printed."
         return None

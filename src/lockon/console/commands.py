@@ -6,10 +6,14 @@ from typing import Annotated, Any, Literal, cast
 
 from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
+from lockon.box import Box
+from lockon.console.configuration import Section
 from lockon.console.desk import Desk
 from lockon.console.edit_commands import Edit
 from lockon.console.station import Station
 from lockon.errors import UsageError
+
+_Box = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 
 
 class Next(BaseModel):
@@ -25,17 +29,29 @@ class Steer(BaseModel):
 
 class Select(BaseModel):
     do: Literal["select"]
-    choice: int | tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+    choice: int | _Box
+    frame: int | None = None
 
     def apply(self, station: Station) -> None:
-        station.select(self.choice)
+        station.select(self.choice, self.frame)
 
 
-class Release(BaseModel):
-    do: Literal["release"]
+class Click(BaseModel):
+    do: Literal["click"]
+    point: tuple[FiniteFloat, FiniteFloat]
+    frame: int | None = None
+    otherwise: _Box | None = None
+    """The candidate under the point, which serves if the network sees nothing there."""
 
     def apply(self, station: Station) -> None:
-        station.release()
+        station.point_at(*self.point, self.frame, self.otherwise and Box(*self.otherwise))
+
+
+class Press(BaseModel):
+    do: Literal["release", "home", "another"]
+
+    def apply(self, station: Station) -> None:
+        {"release": station.release, "home": station.go_home, "another": station.select_next}[self.do]()
 
 
 class Centre(BaseModel):
@@ -54,15 +70,24 @@ class UseTracker(BaseModel):
         station.use_tracker(self.name)
 
 
-class Record(BaseModel):
-    do: Literal["record"]
+class Switch(BaseModel):
+    do: Literal["record", "follow"]
     on: bool
 
     def apply(self, station: Station) -> None:
-        station.record(self.on)
+        {"record": station.record, "follow": station.follow}[self.do](self.on)
 
 
-Action = Select | Release | Centre | UseTracker | Record
+class Configure(BaseModel):
+    do: Literal["configure"]
+    section: Section
+    values: dict[str, Any]
+
+    def apply(self, station: Station) -> None:
+        station.configure(self.section, self.values)
+
+
+Action = Select | Click | Press | Centre | UseTracker | Switch | Configure
 _LIVE: TypeAdapter[Next | Steer | Action] = TypeAdapter(Annotated[Next | Steer | Action, Field(discriminator="do")])
 _EDITING: TypeAdapter[Next | Edit] = TypeAdapter(Annotated[Next | Edit, Field(discriminator="do")])
 

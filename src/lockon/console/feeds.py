@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from lockon.frame import Frame
+from lockon.media.live import CONNECTING
 from lockon.media.source import Source
 
 _LONGEST_WAIT = 1.0  # seconds; a longer gap in a file's timestamps is not worth watching
@@ -37,7 +38,10 @@ class LiveFeed(Feed):
 
     @property
     def fault(self) -> str | None:
-        return self._source.fault
+        fault = self._source.fault
+        return fault and (
+            "connecting to the stream" if fault == CONNECTING else f"the stream is down: {fault}; trying again"
+        )
 
     def frames(self) -> Iterator[Frame]:
         for frame in self._source:

@@ -13,7 +13,9 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from lockon.console.access import Access, Guard
+from lockon.console.api import api_for
 from lockon.console.desk import Desk
+from lockon.console.station import Station
 from lockon.console.viewer import Viewer
 from lockon.errors import LockonError
 
@@ -31,8 +33,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def serving(desk: Desk, access: Access, listener: socket.socket) -> Iterator[Callable[[], None]]:
-    """Gives a function that waits while the server runs.
+def serving(desk: Desk, access: Access, listener: socket.socket) -> Iterator[Callable[[float], None]]:
+    """Gives a function that waits while the server runs, or raises `TimeoutError` after so many seconds.
 
     The server has its own thread: on the main one it would hold back the signals that must stop the camera.
     """
@@ -61,6 +63,8 @@ def _server(desk: Desk, access: Access) -> uvicorn.Server:
     def show() -> FileResponse:
         return FileResponse(_PAGE / desk.page)
 
+    if isinstance(desk, Station):
+        app.include_router(api_for(desk))
     app.mount("/", StaticFiles(directory=_PAGE))
     config = uvicorn.Config(
         Guard(app, access),

@@ -1,47 +1,73 @@
-"""The loop behind the live page: feed, session, camera and recording. It never waits for a viewer."""
+"""The loop behind the live page: feed, director, camera and recording. It never waits for a viewer or the disk."""
 
 import logging
+import math
 import threading
+import time
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
-from lockon.box import BoxLike, checked_box
+from lockon.box import Box, BoxLike, checked_box
+from lockon.console.configuration import Configuration, Section
 from lockon.console.feeds import Feed, SimulatedFeed
-from lockon.console.recording import Recorded, Recording
+from lockon.console.recording import Recording, list_recordings
+from lockon.console.replay import SPACING, CatchingUp, Replay
 from lockon.console.shot import Shot
+from lockon.editing.outlining import object_at, objects_in
 from lockon.errors import LockonError, UsageError
 from lockon.frame import Frame
-from lockon.ptz.controller import Controller
+from lockon.ptz.director import WHOLE_VIEW, Director
 from lockon.ptz.drive import Drive
-from lockon.result import Result, State
-from lockon.session import Session
+from lockon.result import Result
 from lockon.trackers import DEFAULT_TRACKER, TRACKER_NAMES
+from lockon.tracks.target import Target
 
 _log = logging.getLogger(__name__)
 
+_STALLED = 2.0  # seconds over one frame
+_MAY_BE_HIDDEN = 2.0  # seconds to wait for somebody who was chosen, and has since gone behind something
+
 
 class Station:
-    """A `Desk`, which runs while it is entered. Recordings go in `folder`."""
+    """A `Desk`, which runs while it is entered. Recordings go in `folder`. A `demo` waits to be shown a follow."""
 
     page = "live.html"
 
-    def __init__(self, feed: Feed, folder: Path, *, drive: Drive | None = None, tracker: str = DEFAULT_TRACKER) -> None:
-        self.feed = feed
-        self.folder = folder
-        self.drive = drive
+    def __init__(
+        self,
+        feed: Feed,
+        folder: Path,
+        *,
+        drive: Drive | None = None,
+        tracker: str = DEFAULT_TRACKER,
+        configuration: Configuration | None = None,
+        target: Target | None = None,
+        demo: bool = False,
+    ) -> None:
+        self.feed, self.folder, self.drive = feed, folder, drive
         self.shot: Shot | None = None
-        self.recordings: list[Recorded] = []
         self.listeners: set[Callable[[], object]] = set()
         self.failure: str | None = None
         """Why tracking has ended for good, unless the video simply ran out."""
-        self._tracker = tracker
-        self._session = Session(tracker=tracker)
-        self._controller = Controller()
+        self._configuration, self._demo = configuration or Configuration(), demo
+        settings = self._configuration.settings
+        self._director = Director(
+            settings.framing.control(),
+            settings.unattended.routine(),
+            send_home=drive.go_home if drive else None,
+            tracker=tracker,
+            target=target,
+            needs_follow=demo,
+        )
+        self._replay = Replay()
+        self._recordings = list_recordings(folder)
         self._recording: Recording | None = None
         self._fault: str | None = None
-        self._turn = threading.RLock()
+        self._recording_fault: str | None = None
+        self._camera_fault: str | None = None
+        self._busy_since = math.inf
+        self._turn, self._recorder_turn = threading.RLock(), threading.Lock()
         self._thread = threading.Thread(target=self._run, name="lockon-console", daemon=True)
 
     def __enter__(self) -> Self:
@@ -51,80 +77,143 @@ class Station:
     def __exit__(self, *_: object) -> None:
         self.feed.close()
         self._thread.join()
-        self._end_recording()  # one may have begun after the last frame
+        self.record(False)  # one may have begun after the last frame
 
     def welcome(self) -> None:
         if isinstance(self.feed, SimulatedFeed):
             self.feed.watched.set()
 
     def file(self, name: str) -> Path | None:
-        return self.folder / name if any(name in (each["video"], each["rows"]) for each in self.recordings) else None
+        return self.folder / name if any(name in each["files"] for each in self._recordings) else None
 
     def reports(self) -> list[dict[str, Any]]:
-        feed, camera = self.feed, None
-        if drive := self.drive:
-            fault = drive.fault or self._controller.fault
-            camera = {"applied": drive.applied, "manual": drive.manual_active, "fault": fault}
+        director, configuration, drive = self._director, self._configuration, self.drive
+        stalled = "tracking has stalled" if time.monotonic() - self._busy_since > _STALLED else None
+        camera = drive and {
+            "applied": drive.applied,
+            "manual": drive.manual_active,
+            "following": director.following,
+            "going_home": director.homing.under_way,
+            "fault": drive.fault or director.homing.fault or director.controller.fault,
+        }
         status = {
-            "name": feed.name,
-            "fault": self._fault or feed.fault,
+            "name": self.feed.name,
+            "demo": self._demo,
+            "fault": self._fault or self.feed.fault or stalled,
+            "troubles": [each for each in (self._recording_fault, configuration.fault) if each],
             "camera": camera,
-            "tracker": self._tracker,
+            "tracker": director.tracker,
             "trackers": TRACKER_NAMES,
             "recording": self._recording is not None,
-            "recordings": list(self.recordings),
         }
-        return [status]
+        settings = configuration.settings.model_dump(include={"framing", "unattended"})
+        kept = configuration.path and configuration.path.name
+        return [status, {"settings": settings, "kept_in": kept}, {"recordings": self._recordings}]
 
-    def select(self, choice: int | BoxLike) -> None:
-        with self._turn:
-            shot = self._current()
-            if isinstance(choice, int):
-                boxes = [candidate.box for candidate in shot.result.candidates if candidate.id == choice]
-                if not boxes:
-                    raise UsageError(f"candidate {choice} has gone: click another, or drag a box")
-                box = boxes[0]
-            else:
-                choice = box = checked_box(choice, shot.frame.width, shot.frame.height)
-            self._session.select(choice)
-            self._controller.forget_target()
-            self._show(shot.frame, Result(shot.result.frame, shot.result.time, State.TRACKING, box, 1.0))
+    def select(self, choice: int | BoxLike, index: int | None = None) -> None:
+        """A candidate, or a box in the frame with that `index`; by default, in the latest."""
+        if isinstance(choice, int):
+            self._act(lambda: self._director.select(choice))
+        else:
+            frame = self._current().frame
+            box = checked_box(choice, frame.width, frame.height)
+            self._choose(index, lambda picture, scale: box.scaled(scale))
+
+    def point_at(self, x: float, y: float, index: int | None = None, otherwise: Box | None = None) -> None:
+        def find(picture: Frame, scale: float) -> Box | None:
+            return object_at(picture, x * scale, y * scale) or (otherwise and otherwise.scaled(scale))
+
+        self._choose(index, find)
+
+    def select_next(self) -> None:
+        """The one to the right of the target, or else the first from the left."""
+        held = self._current().result.box
+
+        def find(picture: Frame, scale: float) -> Box | None:
+            everybody, edge = objects_in(picture), scale * (held.x + 0.75 * held.w) if held else 0
+            return next(iter([box for box in everybody if box.centre[0] > edge] or everybody), None)
+
+        self._choose(None, find)
 
     def release(self) -> None:
-        with self._turn:
-            shot = self._current()
-            self._session.release()
-            self._show(shot.frame, Result(shot.result.frame, shot.result.time, State.SEARCHING))
+        self._act(self._director.release)
+
+    def go_home(self) -> None:
+        self._need_camera()
+        self._act(self._director.go_home)
+
+    def follow(self, on: bool) -> None:
+        self._need_camera()
+        self._director.following = on
 
     def centre_on(self, x: float, y: float) -> None:
         with self._turn:
-            self._controller.centre_on(x, y)
+            self._director.centre_on(x, y)
 
     def use_tracker(self, name: str) -> None:
         """The new tracker takes over the box, or the search for a lost target."""
         with self._turn:
-            self._session.use_tracker(name)
-            self._tracker = name
+            self._director.use_tracker(name)
+
+    def configure(self, section: Section, values: dict[str, Any]) -> None:
+        with self._turn:
+            self._configuration.change(section, values)
+            self._director.controller.settings = self._configuration.settings.framing.control()
+            self._director.routine = self._configuration.settings.unattended.routine()
 
     def record(self, on: bool) -> None:
-        with self._turn:
+        with self._recorder_turn:
             if on and not self._recording:
-                stem = self.folder / f"lockon-{datetime.now():%Y%m%d-%H%M%S}-{len(self.recordings) + 1}"
-                self._recording = Recording(stem, self._current(), self.feed.fps, self.feed.pixel_aspect)
-            elif not on and self._recording:
-                recording, self._recording = self._recording, None
-                self.recordings.append(recording.finish())
+                self._recording_fault = None
+                self._recording = Recording(self.folder, self._current(), self.feed.fps, self.feed.pixel_aspect)
+            elif not on and (recording := self._recording):
+                with self._turn:
+                    self._recording = None
+                recording.finish()
+                self._recordings, self._recording_fault = list_recordings(self.folder), recording.failure
+                if recording.failure:
+                    _log.warning("%s", recording.failure)
 
     def _current(self) -> Shot:
         if self.shot is None:
             raise UsageError("there is no picture yet")
         return self.shot
 
+    def _need_camera(self) -> None:
+        if not self.drive:
+            raise UsageError("there is no camera to steer: start lockon with --ptz")
+
+    def _act(self, action: Callable[[], Result]) -> None:
+        with self._turn:
+            self._show(self._current().frame, action())
+
+    def _choose(self, index: int | None, find: Callable[[Frame, float], Box | None]) -> None:
+        """`find` gets the picture that the operator saw, and its size over the frame's."""
+        shot = self._current()
+        first = shot.picture if index in (None, shot.frame.index) else self._replay.picture(index or 0)
+        scale = first.width / shot.frame.width
+        if (box := find(first, scale)) is None:
+            raise UsageError("nobody was found there: drag a box around them")
+        catching_up = CatchingUp(self._replay, first, box, self._director.tracker)
+        deadline = time.monotonic() + _MAY_BE_HIDDEN
+        while True:
+            catching_up.advance()
+            catching_up.advance()  # through those that came meanwhile
+            with self._turn:
+                if box := catching_up.box_in(self._current().picture):
+                    self._show(self._current().frame, self._director.select(box.scaled(1 / scale)))
+                    return
+            if time.monotonic() > deadline:
+                raise UsageError("they have gone out of sight since: choose again")
+            time.sleep(SPACING)
+
     def _run(self) -> None:
         try:
             for frame in self.feed.frames():
+                self._busy_since = time.monotonic()
                 with self._turn:
                     self._step(frame)
+                self._busy_since = math.inf
             self._fault = "the video has ended"
         except LockonError as error:
             self._fault = self.failure = str(error)
@@ -134,30 +223,30 @@ class Station:
         finally:
             if self.drive:
                 self.drive.halt()
-            self._end_recording()
+            self.record(False)
 
     def _step(self, frame: Frame) -> None:
-        result = self._session.update(frame)
-        if drive := self.drive:
-            if drive.manual_active:
-                self._controller.cancel_centring()
-            size = frame.width, frame.height
-            drive.steer(self._controller.update(result, self._session.motion, size, drive.applied))
+        director, drive = self._director, self.drive
+        result, command = director.update(frame, drive.applied, drive.by_hand) if drive else director.update(frame)
+        if drive:
+            drive.steer(command)
+            if (fault := drive.fault or director.homing.fault) and fault != self._camera_fault:
+                _log.warning("%s", fault)
+            self._camera_fault = fault
+        if (size := director.controller.settings.target_height) != self._configuration.settings.framing.shot_size:
+            self._configuration.change("framing", {"shot_size": size})  # the operator has zoomed
         self._show(frame, result)
+        if self._recording and self._recording.failure and not self._recorder_turn.locked():
+            threading.Thread(target=self.record, args=(False,), name="lockon-recording").start()
 
     def _show(self, frame: Frame, result: Result) -> None:
-        self.shot = Shot(frame, (result,), float(self.feed.pixel_aspect))
+        home = self._director.homing.in_picture(WHOLE_VIEW, frame)
+        shot = self.shot = Shot(
+            frame, (result,), float(self.feed.pixel_aspect), home=home, on_encoded=self._replay.keep
+        )
         for listener in tuple(self.listeners):
             listener()
-        try:
-            if self._recording:
-                self._recording.add(self.shot)
-        except (LockonError, OSError) as error:  # a full disk ends the recording, not the tracking
-            _log.warning("the recording stopped: %s", error)
-            self._end_recording()
-
-    def _end_recording(self) -> None:
-        try:
-            self.record(False)
-        except (LockonError, OSError) as error:
-            _log.warning("the recording is incomplete: %s", error)
+        if self.listeners and result.time - self._replay.latest > 2 * SPACING:
+            shot.packet()  # for the replay, since every page is slow
+        if self._recording:
+            self._recording.add(shot)

@@ -1,6 +1,7 @@
 """One open page. It gets the newest shot when it is ready for one, so a slow page only skips frames."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -14,6 +15,7 @@ from lockon.errors import LockonError
 from lockon.ptz.camera import STILL, Velocity
 
 _STATUS_PERIOD = 0.1  # seconds between looks at the status while no frames come
+_PULSE = 0.5  # seconds between signs of life, without which a page cannot tell a dead connection from a quiet one
 
 
 class Viewer:
@@ -72,9 +74,12 @@ class Viewer:
 
     async def _tell(self) -> None:
         sent_reports: list[dict[str, Any]] = []
-        sent_shot = None
+        sent_shot, next_pulse = None, 0.0
         while True:
             self._news.clear()
+            if time.monotonic() > next_pulse:
+                next_pulse = time.monotonic() + _PULSE
+                await self._socket.send_json({"pulse": True})
             for report in (reports := self._desk.reports()):
                 if report not in sent_reports:
                     await self._socket.send_json(report)

@@ -144,7 +144,7 @@ class Survey:
 
     def _outside_zones(self) -> Array | bool:
         middles = [Box.around(*track.box.centre, 1, 1).shifted(*self.picture[:2]) for track in self.tracks.all]
-        return bool(self.zones) and ~common_area(np.reshape(middles, (-1, 1, 4)), self.zones).any(axis=1)
+        return bool(self.zones) and np.asarray(~common_area(np.reshape(middles, (-1, 1, 4)), self.zones).any(axis=1))
 
     def _close_ups(self, frame: Frame) -> list[Box]:
         """The small tracks that are likeliest to be meant, and have waited longest."""

@@ -4,6 +4,8 @@ import re
 
 _SCHEME = re.compile(r"\s*[a-z][a-z0-9+.-]+:/+", re.IGNORECASE)
 _HIDDEN = "..."
+_LOGIN_PASSWORD = re.compile(r"(://[^/@:]*):.*@")
+_NAMED_PASSWORD = re.compile(r"[?&_](password|passwd|pass|pwd)=", re.IGNORECASE)
 
 
 def safe_name(url: str) -> str:
@@ -19,3 +21,13 @@ def safe_name(url: str) -> str:
     if not re.fullmatch(r"(\[[^]]*]|[^:]*)(:\d*)?", host):  # a login with no host after it
         return scheme + _HIDDEN
     return scheme + host + slash + (path and _HIDDEN)
+
+
+def holds_password(url: str) -> bool:
+    return bool(_LOGIN_PASSWORD.search(url) or _NAMED_PASSWORD.search(url))
+
+
+def shareable(url: str) -> str:
+    """`url` for a configuration. It keeps its user and path, unless those may be the secret."""
+    plain = _LOGIN_PASSWORD.sub(r"\1@", url)
+    return safe_name(url) if holds_password(plain) or "?" in plain or plain.startswith("rtsps") else plain

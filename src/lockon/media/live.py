@@ -19,6 +19,7 @@ from lockon.media.span import Position, Span
 
 _log = logging.getLogger(__name__)
 
+CONNECTING = "connecting"
 _FIRST_PAUSE = 0.1  # seconds before reconnecting; doubles with each failure
 _LONGEST_PAUSE = 1.0  # seconds; leaves most of the 5 s allowed for resuming to the wait for a key frame
 _MAX_SKEW = 1.0  # seconds that the sender's clock may stray from ours before it counts as reset
@@ -65,7 +66,7 @@ class LiveSource:
         self._newest: tuple[Picture, int, float] | None = None
         self._received = 0
         self._arrival = 0.0
-        self._fault: str | None = "connecting"
+        self._fault: str | None = CONNECTING
         self._finished = False
         self._receiver = threading.Thread(target=self._receive, name="lockon-receive", daemon=True)
         self._receiver.start()

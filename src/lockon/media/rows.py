@@ -92,12 +92,19 @@ def open_rows(path: Path | None, row_format: RowFormat | None = None) -> Iterato
     row_format = row_format or _BY_SUFFIX.get(path.suffix.lower())
     if row_format is None:
         raise UsageError(f"cannot tell the format of {path}: end its name with {', '.join(_BY_SUFFIX)}")
-    with staged(path) as partial, writing(path):
+    with staged(path) as partial, rows_in(partial, row_format, path) as rows:
+        yield rows
+
+
+@contextmanager
+def rows_in(file: Path, row_format: RowFormat = CSV, name: Path | None = None) -> Iterator[RowWriter]:
+    """Straight into `file`, which messages call `name`."""
+    with writing(name or file):
         try:
-            with partial.open("w", encoding="utf-8", newline="") as stream:
-                yield RowWriter(stream, row_format, path)
+            with file.open("w", encoding="utf-8", newline="") as stream:
+                yield RowWriter(stream, row_format, name or file)
         except BaseException:
-            _drop_half_row(partial)
+            _drop_half_row(file)
             raise
 
 

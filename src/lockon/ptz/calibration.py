@@ -44,7 +44,7 @@ def view_travel(motion: Array, size: tuple[int, int]) -> Array:
 
 
 class _Commands:
-    """One axis's past commands, each shared between its two nearest levels, as they show through every lag and delay."""
+    """One axis's past commands, shared between their two nearest levels, as they show through each lag and delay."""
 
     def __init__(self) -> None:
         self.time = 0.0
@@ -94,7 +94,7 @@ class Response:
         # Sums, while it moves, of command · command, command · rate and rate².
         self._gram, self._cross = np.zeros((*_GRID, len(LEVELS), len(LEVELS))), np.zeros((*_GRID, len(LEVELS)))
         self._energy = 0.0
-        self._gains = np.zeros_like(self._cross)
+        self._gains: Array = np.zeros_like(self._cross)
         self._unanswered = np.zeros((2, *_GRID))  # command² while the picture stood still, forwards and backwards
         self._early = np.zeros(_GRID)
         self._blocked_for = self._pushed = 0.0

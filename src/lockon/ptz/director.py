@@ -62,7 +62,7 @@ class _Gate:
 
 
 class Director:
-    """With a `target`, it takes nobody else unasked. If `needs_follow`, it takes only somebody who is being followed."""
+    """With a `target`, it takes nobody else unasked. If `needs_follow`, only somebody who is being followed."""
 
     def __init__(
         self,

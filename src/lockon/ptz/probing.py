@@ -5,7 +5,7 @@ import math
 from lockon.ptz.calibration import LEVELS, MAX_DELAY
 
 SHORTEST_PULSE = 0.06  # seconds; just over the least time between two requests to a camera
-# The first is strong enough for most dead bands, and short enough not to lose a target at full zoom or at a fixed speed.
+# The first is strong enough for most dead bands, and short enough not to lose a target at full zoom or a fixed speed.
 _PULSES = ((LEVELS[-4], SHORTEST_PULSE), (LEVELS[-2], 0.13), (LEVELS[-1], 0.2))
 _PATIENCE = 2.5  # seconds without an answer; well over the longest delay
 _CLEAR_DEMAND = 0.2  # seconds at full command; less may be too slow to see

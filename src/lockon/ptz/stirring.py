@@ -10,6 +10,7 @@ from lockon.box import Box
 from lockon.frame import Frame
 
 _CHANGE = 12  # levels of a colour; well over the noise of a reduced picture
+_CREEP = 0.3  # seconds for which a camera that seems to have stopped still shifts the edges
 _LATELY = 3.0  # seconds
 _LEAST_SHARE = 0.02  # of a box; a nod or a gesture changes more
 
@@ -20,11 +21,12 @@ class Stirring:
     def __init__(self) -> None:
         self._before: Array = np.empty(0)
         self._unchanged_for: Array = np.empty((0, 0))
-        self._scale = 1.0
+        self._scale, self._at_rest_for = 1.0, 0.0
 
     def update(self, frame: Frame, elapsed: float, *, camera_moves: bool) -> None:
         now = frame.overview
-        if camera_moves or now.shape != self._before.shape:
+        self._at_rest_for = 0.0 if camera_moves else self._at_rest_for + elapsed
+        if self._at_rest_for < _CREEP or now.shape != self._before.shape:
             self._before, self._scale = now.copy(), now.shape[1] / frame.width
             self._unchanged_for = np.full(now.shape[:2], math.inf, np.float32)
             return

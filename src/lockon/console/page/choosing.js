@@ -1,8 +1,9 @@
 // Pointing at the picture: a click, or a dragged box. Esc cancels either, and then does nothing else.
 
 const LEAST_DRAG = 8; // screen pixels; anything shorter is a click
+const HOLD_MS = 150; // a finger that moves off sooner is scrolling
 
-// `onBox` and `onClick` also get the shot that was on show when the press began.
+// The picture stays while it is pressed. `onBox` and `onClick` also get the shot that is on show.
 export function watchChoices(view, { onBox, onClick, onPress = () => {}, onEnd = () => {} }) {
   const { canvas } = view;
   let press = null;
@@ -10,28 +11,35 @@ export function watchChoices(view, { onBox, onClick, onPress = () => {}, onEnd =
   function end() {
     if (!press) return;
     press = view.draft = null;
-    view.draw();
+    view.resume();
     onEnd();
   }
 
   canvas.onpointerdown = (event) => {
+    if (!event.isPrimary) return end(); // a pinch
     if (!view.shot || event.button !== 0) return;
     canvas.setPointerCapture(event.pointerId);
-    press = { event, point: view.locate(event), shot: view.shot };
+    press = { event, point: view.locate(event) };
+    view.hold();
     onPress(view.shot);
   };
 
   canvas.onpointermove = (event) => {
     if (!press) return;
-    if (!view.draft && Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY) < LEAST_DRAG) return;
+    if (!view.draft) {
+      if (Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY) < LEAST_DRAG) return;
+      if (event.pointerType === "touch" && event.timeStamp - press.event.timeStamp < HOLD_MS) return end();
+    }
     const [[x0, y0], [x1, y1]] = [press.point, view.locate(event)].map((point) => view.within(point));
     view.draft = [Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)];
     view.draw();
   };
+  canvas.addEventListener("touchmove", (event) => press && event.cancelable && event.preventDefault(), { passive: false });
+  canvas.oncontextmenu = () => !press;
 
   canvas.onpointerup = () => {
-    if (view.draft) onBox(view.draft, press.shot);
-    else if (press) onClick(press.point, press.shot);
+    if (view.draft) onBox(view.draft, view.shot);
+    else if (press && `${view.within(press.point)}` === `${press.point}`) onClick(press.point, view.shot);
   };
   canvas.onlostpointercapture = end;
 

@@ -5,7 +5,7 @@ import { showJobs } from "./jobs.js";
 import { connect } from "./link.js";
 import { Timeline } from "./timeline.js";
 import { View } from "./view.js";
-import { SERVER_DOWN, element, percent, showFaults, showNotice, showTracker, write } from "./words.js";
+import { element, isTyping, percent, showFaults, showNotice, showTracker, watchControl, write } from "./words.js";
 
 const view = new View(element("picture"));
 const timeline = new Timeline(element("timeline"), { onSeek: seek, onChoose: choose });
@@ -13,8 +13,6 @@ const awaited = []; // the titles of downloads that this page asked for
 let status = null;
 let chosen = 1;
 let sought = null; // the frame that was asked for, until it comes
-let pressed = false; // the picture stays while it is pressed
-let waiting = null; // the shot that came meanwhile
 
 const send = connect({
   onStatus(report) {
@@ -25,14 +23,14 @@ const send = connect({
     refresh();
   },
   onShot(shot) {
-    if (!pressed) return show(shot);
-    waiting?.picture.close();
-    waiting = shot;
+    if (shot.frame === sought || status?.playing) sought = null;
+    view.show(shot);
+    refresh();
   },
   onNotice: showNotice,
-  onDown() {
+  onDown(words) {
     status = sought = null;
-    showFaults([SERVER_DOWN]);
+    showFaults([words]);
     refresh();
   },
 });
@@ -40,12 +38,6 @@ const send = connect({
 const lane = () => timeline.lanes.find(({ id }) => id === chosen) ?? { marks: [], doubts: [] };
 const here = () => sought ?? view.shot?.frame ?? 0;
 const edit = (action, details) => view.shot && send({ do: action, frame: here(), id: chosen, ...details });
-
-function show(shot) {
-  if (shot.frame === sought || status?.playing) sought = null;
-  view.show(shot);
-  refresh();
-}
 
 function seek(frame) {
   if (!status || Number.isNaN(frame)) return;
@@ -143,15 +135,9 @@ function showDownloadOptions() {
 
 watchChoices(view, {
   onBox: (box, { frame }) => edit("mark", { box, frame }),
-  onClick: (point, { frame }) => `${view.within(point)}` === `${point}` && edit("click", { point, frame }),
-  onPress({ frame }) {
-    pressed = true;
-    seek(frame);
-  },
-  onEnd() {
-    if (waiting) show(waiting);
-    [pressed, waiting] = [false, null];
-  },
+  onClick: (point, { frame }) => edit("click", { point, frame }),
+  onPress: ({ frame }) => seek(frame),
+  onEnd: refresh,
 });
 
 const actions = {
@@ -184,7 +170,7 @@ const KEYS = {
 };
 addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
-  const typing = event.target.matches("input, select, textarea");
+  const typing = isTyping(event);
   if (typing && key === "escape") event.target.blur();
   if (typing || event.altKey || (key === " " && event.target.matches("button"))) return;
   const numbered = timeline.lanes.some(({ id }) => `${id}` === key) && (() => choose(Number(key)));
@@ -206,14 +192,7 @@ watchField(element("box"), (text) => {
   if (box.length === 4 && box.every(Number.isFinite)) edit("mark", { box });
   else showNotice("A box is four numbers: x, y, w, h.");
 });
-for (const [id, onChange] of Object.entries({
-  targets: (value) => choose(Number(value)),
-  tracker: (name) => send({ do: "tracker", name }),
-  kind: showDownloadOptions,
-})) {
-  const menu = element(id);
-  menu.onpointerdown = () => (menu.dataset.pointed = "yes");
-  menu.onblur = () => delete menu.dataset.pointed;
-  menu.onchange = () => (onChange(menu.value), menu.dataset.pointed && menu.blur()); // gives the keys back to the video
-}
+watchControl(element("targets"), (value) => choose(Number(value)));
+watchControl(element("tracker"), (name) => send({ do: "tracker", name }));
+watchControl(element("kind"), showDownloadOptions);
 showDownloadOptions();

@@ -4,47 +4,54 @@ import { placeOnStick } from "./steering.js";
 import { downloadLink, element, make, percent, showFaults, showTracker, write } from "./words.js";
 
 const STATES = {
-  searching: ["Searching", "Follow someone with the camera, click a candidate or drag a box."],
-  tracking: ["Tracking", "Locked on. Drag a new box to correct it."],
-  lost: ["Lost", "Looking for the target. Drag a box to point it out."],
+  searching: ["Searching", "Click somebody, press their number, or follow them with the camera."],
+  tracking: ["Tracking", "Locked on. Click somebody else, or drag a new box."],
+  lost: ["Lost", "Looking for the target. Click or follow somebody to take them."],
   down: ["No picture", "Nothing is being tracked."],
 };
+let listed = false; // whether the first list of recordings has come
 
-export function showState(shot, down) {
-  const state = down || !shot ? "down" : shot.targets[0].state;
-  const confidence = state === "down" ? 0 : Math.max(shot.targets[0].confidence, ...shot.candidates.map((one) => one.probability));
+export function showState(shot, status) {
+  const state = !shot || !status || status.fault ? "down" : shot.targets[0].state;
+  const chances = state === "searching" ? shot.candidates.map((one) => one.probability) : [];
+  const confidence = state === "down" ? 0 : Math.max(shot.targets[0].confidence, ...chances);
   document.body.dataset.state = state;
   write("state", STATES[state][0]);
   write("advice", STATES[state][1]);
   write("confidence", state === "down" ? "" : percent(confidence));
   element("meter").value = confidence;
   element("release").disabled = !shot || shot.targets[0].state === "searching";
+  element("lesson").hidden = !(status?.demo && state === "searching");
   if (!shot) return;
   write("clock", `${shot.time.toFixed(1)} s · frame ${shot.frame}`);
   element("stage").style.setProperty("--aspect", shot.aspect);
 }
 
 export function showStatus(status, previous) {
-  const { name, camera, recording, recordings } = status;
+  const { name, camera, recording } = status;
   write("source", name);
-  showFaults([status.fault, camera?.fault]);
+  showFaults([status.fault, camera?.fault, ...status.troubles]);
   showTracker(status, previous);
   write("record", recording ? "Stop recording" : "Record");
   element("record").classList.toggle("recording", recording);
-  if (recordings.length !== previous?.recordings.length) {
-    element("recordings").replaceChildren(...recordings.map(recordingItem).reverse());
-    element("downloads").hidden = !recordings.length;
-    if (previous) element("downloads").scrollIntoView({ block: "nearest" });
-  }
-  element("camera").hidden = !camera;
+  for (const part of document.querySelectorAll(".with-camera")) part.hidden = !camera;
   if (camera) {
-    write("driver", camera.manual ? "You steer" : camera.applied.some(Boolean) ? "lockon steers" : "Still");
+    write("driver", camera.manual ? "You steer" : camera.going_home ? "Going home" : camera.applied.some(Boolean) ? "lockon steers" : "Still");
+    element("follow").ariaPressed = camera.following;
     placeOnStick(element("applied"), camera.applied);
   }
 }
 
-function recordingItem({ video, rows, seconds }, index) {
+export function showRecordings(recordings) {
+  const grown = listed && recordings.length > element("recordings").children.length;
+  element("recordings").replaceChildren(...recordings.map(recordingItem).reverse());
+  element("downloads").hidden = !recordings.length;
+  if (grown) element("recordings").firstChild.scrollIntoView({ block: "nearest" });
+  listed = true;
+}
+
+function recordingItem({ began, files }) {
   const item = make("li");
-  item.append(make("span", { textContent: `#${index + 1} · ${seconds.toFixed(1)} s` }), downloadLink("Video", video), downloadLink("Rows", rows));
+  item.append(make("span", { textContent: began }), ...files.map((name) => downloadLink(name.endsWith(".csv") ? "Rows" : "Video", name)));
   return item;
 }

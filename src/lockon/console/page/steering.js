@@ -1,5 +1,7 @@
 // Keyboard, on-screen stick and gamepad, summed into one velocity: pan, tilt and zoom.
 
+import { isTyping } from "./words.js";
+
 const REPEAT_MS = 80; // the server stops a camera whose operator falls silent
 const KEY_SPEED = 0.15; // about a walker's pace in a wide view
 const FAST_SPEED = 0.5; // with Shift, and for zoom
@@ -41,13 +43,17 @@ export function watchSteering({ stick, knob, zoomIn, zoomOut }, send, hasCamera)
     control.onlostpointercapture = () => letGo(control);
   }
   watchPointer(stick, (event) => stickVelocity(stick, event));
-  watchPointer(zoomIn, () => [0, 0, FAST_SPEED]);
-  watchPointer(zoomOut, () => [0, 0, -FAST_SPEED]);
+  for (const [button, velocity] of [[zoomIn, [0, 0, FAST_SPEED]], [zoomOut, [0, 0, -FAST_SPEED]]]) {
+    watchPointer(button, () => velocity);
+    button.onkeydown = ({ key, code }) => {
+      if ([" ", "Enter"].includes(key)) hold(code, velocity);
+    };
+  }
 
   addEventListener("keydown", (event) => {
     // macOS reports no key-up while Command is down, so a shortcut ends every move.
     if (event.ctrlKey || event.metaKey || event.altKey) return held.clear();
-    if (!hasCamera() || !KEYS[event.key] || event.target.matches("select")) return;
+    if (!hasCamera() || !KEYS[event.key] || isTyping(event)) return;
     event.preventDefault();
     const speed = event.shiftKey || KEYS[event.key][2] ? FAST_SPEED : KEY_SPEED;
     hold(event.code, KEYS[event.key].map((sign) => sign * speed));

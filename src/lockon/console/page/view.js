@@ -16,6 +16,9 @@ export class View {
   draft = null; // the box being dragged
   chosen = null; // the id of the target that is being edited
   showHeat = true;
+  zones = []; // in shares of the home view
+  #held = false;
+  #waiting = null; // the newest shot that came meanwhile
   #heat = document.createElement("canvas");
 
   constructor(canvas) {
@@ -25,9 +28,21 @@ export class View {
   }
 
   show(shot) {
-    this.shot?.picture.close();
-    this.shot = shot;
+    (this.#held ? this.#waiting : this.shot)?.picture.close();
+    if (this.#held) this.#waiting = shot;
+    else this.shot = shot;
     this.draw();
+  }
+
+  hold() {
+    this.#held = true;
+  }
+
+  resume() {
+    const waiting = this.#waiting;
+    [this.#held, this.#waiting] = [false, null];
+    if (waiting) this.show(waiting);
+    else this.draw();
   }
 
   // Where a pointer event lies, in pixels of the frame.
@@ -50,9 +65,10 @@ export class View {
     pen.scale(devicePixelRatio, devicePixelRatio);
     const area = this.#pictureArea();
     pen.drawImage(shot.picture, ...area);
-    if (this.showHeat && shot.heat.length) pen.drawImage(this.#colouredHeat(), ...area);
-    for (const { id, box, probability } of shot.candidates) {
-      this.#drawBox(box, colour("searching"), `#${id}  ${percent(probability)}`);
+    if (this.showHeat && shot.heat.length) this.#drawHeat(area);
+    this.#drawZones();
+    for (const { key, box, probability } of shot.candidates) {
+      this.#drawBox(box, colour("searching"), `${key ? `[${key}]  ` : ""}${percent(probability)}`);
     }
     this.#drawStrokes(shot.strokes);
     for (const { id, box, confidence } of shot.targets) {
@@ -73,6 +89,33 @@ export class View {
   #onCanvas(x, y) {
     const [left, top, w, h] = this.#pictureArea();
     return [left + (x / this.shot.size[0]) * w, top + (y / this.shot.size[1]) * h];
+  }
+
+  #boxOnCanvas([x, y, w, h]) {
+    const [[left, top], [right, bottom]] = [this.#onCanvas(x, y), this.#onCanvas(x + w, y + h)];
+    return [left, top, right - left, bottom - top];
+  }
+
+  // Around the candidates only, since it is by their clothes that one tells them apart.
+  #drawHeat(area) {
+    const { pen, shot } = this;
+    pen.drawImage(this.#colouredHeat(), ...area);
+    pen.save();
+    pen.beginPath();
+    for (const { box } of shot.candidates) pen.rect(...this.#boxOnCanvas(box));
+    pen.clip();
+    pen.drawImage(shot.picture, ...area);
+    pen.restore();
+  }
+
+  #drawZones() {
+    const { pen, shot } = this;
+    pen.setLineDash([6, 6]);
+    for (const [x, y, w, h] of this.zones) {
+      const [left, top, width, height] = shot.home;
+      this.#drawBox([left + x * width, top + y * height, w * width, h * height], "#ffffffb0");
+    }
+    pen.setLineDash([]);
   }
 
   #colouredHeat() {
@@ -98,12 +141,11 @@ export class View {
     pen.globalAlpha = 1;
   }
 
-  #drawBox([x, y, w, h], tint, label) {
+  #drawBox(box, tint, label) {
     const { pen } = this;
-    const [left, top] = this.#onCanvas(x, y);
-    const [right, bottom] = this.#onCanvas(x + w, y + h);
+    const [left, top, ...size] = this.#boxOnCanvas(box);
     pen.beginPath();
-    pen.roundRect(left, top, right - left, bottom - top, 4);
+    pen.roundRect(left, top, ...size, 4);
     for (const [style, width] of [["#0006", 4], [tint, 2]]) {
       Object.assign(pen, { strokeStyle: style, lineWidth: width }).stroke();
     }

@@ -3,7 +3,6 @@
 const NOTICE_MS = 5000;
 let noticeTimer;
 
-export const SERVER_DOWN = "The server is not answering. Trying again…";
 export const element = (id) => document.getElementById(id);
 export const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 export const percent = (share) => `${Math.round(share * 100)}%`;
@@ -33,6 +32,15 @@ export function showFaults(faults) {
 export function showTracker({ tracker, trackers }, previous) {
   if (!previous) element("tracker").replaceChildren(...trackers.map((one) => new Option(one)));
   if (tracker !== previous?.tracker) element("tracker").value = tracker;
+}
+
+export const isTyping = ({ target }) => target.matches("input:not([type=checkbox]), select, textarea");
+
+// A control that was used with a pointer gives the keys back to the picture. One reached by keyboard keeps them.
+export function watchControl(control, onChange) {
+  control.onpointerdown = () => (control.dataset.pointed = "yes");
+  control.onblur = () => delete control.dataset.pointed;
+  control.onchange = () => (onChange(control.value), control.dataset.pointed && control.blur());
 }
 
 // A button that keeps the focus after a click would be pressed again by Space.
