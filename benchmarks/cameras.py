@@ -125,10 +125,8 @@ def main() -> None:
             cases = [(ending, seed) for ending in ENDINGS for seed in range(arguments.rounds)]
             runs = [pool.submit(seconds_to_stop, scheme, ending, arguments.loss, seed) for ending, seed in cases]
             times = sorted(run.result() for run in runs)
-            stopped = sum(seconds < WATCHED for seconds in times)
-            print(
-                f"{scheme}: {stopped} of {len(times)} stopped; median {times[len(times) // 2]:.2f} s, worst {times[-1]:.2f} s"
-            )
+            stopped, median = sum(seconds < WATCHED for seconds in times), times[len(times) // 2]
+            print(f"{scheme}: {stopped} of {len(times)} stopped; median {median:.2f} s, worst {times[-1]:.2f} s")
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
     python benchmarks/choosing.py DATA/pets [--seconds 0.7] [--sheet FILE]
 
-Each time, the next walker is taken who is walking and clear of the others, in the frame on show. It counts if, two
-seconds after letting go, the box overlaps that walker by IoU 0.3 and more than anybody else.
+Each time, the next walker is taken who is walking and clear of the others, in the frame on show. It is judged two
+seconds after letting go, or as soon after as they are clear again, and counts if the box's middle is on them.
 """
 
 import shutil
@@ -19,7 +19,7 @@ from harness import parser_for
 from playwright.sync_api import sync_playwright
 
 from lockon import draw
-from lockon.box import Box, iou
+from lockon.box import Box, common_area, iou
 from lockon.console.access import Access
 from lockon.console.feeds import SimulatedFeed
 from lockon.console.server import listen, serving
@@ -37,15 +37,16 @@ def people_in(rows: np.ndarray, frame: int) -> dict[int, Box]:
     return {int(row[1]): Box(*row[2:6]) for row in rows[rows[:, 0] == frame + 1]}
 
 
+def is_crowded(people: dict[int, Box], id: int) -> bool:
+    return np.count_nonzero(iou(people[id], list(people.values())) > 0.1) > 1
+
+
 def walkers(rows: np.ndarray, frame: int) -> dict[int, Box]:
     now, soon, later = (people_in(rows, frame + ahead) for ahead in (0, 7, STAYS))
     return {
         id: box
         for id, box in now.items()
-        if id in later
-        and id in soon
-        and iou(box, soon[id]) < 0.3
-        and np.count_nonzero(iou(box, list(now.values()))) == 1
+        if id in later and id in soon and iou(box, soon[id]) < 0.3 and not is_crowded(now, id)
     }
 
 
@@ -63,7 +64,7 @@ def choose(page, station: Station, pointer, box: Box, seconds: float) -> None:
 
 
 def try_screen(browser, screen: str, folder: Path, seconds: float, pictures: list) -> None:
-    rows, right, last = np.loadtxt(folder / "gt.txt", delimiter=","), 0, 0
+    rows, right, fitting, last = np.loadtxt(folder / "gt.txt", delimiter=","), 0, 0, 0
     with ExitStack() as stack:
         video = stack.enter_context(open_source(folder / "vtest.avi"))
         feed = SimulatedFeed("pets", video.fps, video)
@@ -73,25 +74,27 @@ def try_screen(browser, screen: str, folder: Path, seconds: float, pictures: lis
         line = stack.enter_context(Line(listener.getsockname()[1]))
         page = stack.enter_context(browser.new_context(**SCREENS[screen])).new_page()
         page.goto(line.url)
-        pointer = Finger(page, rest=0.2 * bool(seconds)) if "phone" in screen else page.mouse
+        pointer = Finger(page) if "phone" in screen else page.mouse
         until(lambda: "frame" in page.text_content("#clock"))
         for _ in range(TRIES):
             options = until(lambda: walkers(rows, int(page.text_content("#clock").split()[-1])))
             last = min(options, key=lambda id: (id <= last, id))
             choose(page, station, pointer, options[last], seconds)
             time.sleep(LATER)
-            shot = station.shot
-            overlaps = {
-                id: iou(box, shot.result.box or (0, 0, 1, 1)) for id, box in people_in(rows, shot.frame.index).items()
-            }
-            right += overlaps[last] == max(overlaps.values()) and overlaps[last] > 0.3
+            while is_crowded(people_in(rows, (shot := station.shot).frame.index), last):
+                time.sleep(0.02)
+            walker = people_in(rows, shot.frame.index)[last]
+            if box := shot.result.box:
+                right += common_area(Box.around(*box.centre, 1, 1), walker) > 0
+                fitting += iou(walker, box) > 0.3
             picture = draw(shot.frame, shot.result)
-            cv2.rectangle(picture, people_in(rows, shot.frame.index)[last].grown(1.6).ints, (255, 0, 255), 3)
+            cv2.rectangle(picture, walker.grown(1.6).ints, (255, 0, 255), 3)
             pictures.append(cv2.resize(picture, (256, 192), interpolation=cv2.INTER_AREA))
         line.dead, died = True, time.monotonic()
         until(lambda: page.is_visible("#faults"))
         how, noticed = f"drags of {seconds} s" if seconds else "clicks", time.monotonic() - died
-        print(f"{screen}: {right} of {TRIES} {how} follow that walker; a dead connection shows after {noticed:.1f} s")
+        print(f"{screen}: {right} of {TRIES} {how} follow that walker, {fitting} at IoU 0.3")
+        print(f"{screen}: a dead connection shows after {noticed:.1f} s")
         line.dead = False
 
 

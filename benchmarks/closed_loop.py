@@ -16,7 +16,7 @@ from harness import parser_for
 
 from lockon import Session
 from lockon.box import Box, iou
-from lockon.ptz.camera import Velocity
+from lockon.ptz.camera import STILL, Velocity
 from lockon.ptz.controller import Controller, ControlSettings
 from lockon.ptz.mount import Mechanics, Mount, Pose
 from lockon.ptz.virtual import VirtualCamera
@@ -124,7 +124,9 @@ def run(folder: Path, follow: Follow, delay: float, true_boxes: bool) -> Outcome
             outcome.lock, left_at = "drawn", pose
         if true_boxes and left_at:
             result = replace(result, state=State.TRACKING, box=seen)
-        wanted = controller.update(result, session.motion, SIZE, camera.velocity)
+        wanted = controller.update(
+            result, session.motion, SIZE, camera.velocity, by_hand=STILL if left_at else camera.velocity
+        )
         camera.move(wanted if left_at else operator.steer(target, pose, time))
         if left_at:
             outcome.steered.append(judge(target, pose, camera.mount))

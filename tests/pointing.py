@@ -45,27 +45,27 @@ def drag(page, x, y, w, h, meanwhile=lambda: None, pointer=None):
 
 
 class Finger:
-    """Has the mouse's `move`, `down` and `up`. Each touch bears its own time, so a busy machine changes no gesture."""
+    """Has the mouse's `move`, `down` and `up`. With a `step`, each touch is dated that many seconds after the last."""
 
-    def __init__(self, page, rest):
-        self._browser, self._rest, self._touched = page.context.new_cdp_session(page), rest, None
+    def __init__(self, page, step=None):
+        self._browser, self._step, self._time = page.context.new_cdp_session(page), step, None
 
     def move(self, x, y):
         self._point = {"x": x, "y": y}
-        if self._touched:
-            self._touched += 0.01
-            self._send("touchMove", [self._point], self._touched + self._rest)
+        if self._time:
+            self._send("touchMove", [self._point])
 
     def down(self):
-        self._touched = time.time()
-        self._send("touchStart", [self._point], self._touched)
+        self._time = time.time()
+        self._send("touchStart", [self._point])
 
     def up(self):
-        self._send("touchEnd", [], self._touched + self._rest)
-        self._touched = None
+        self._send("touchEnd", [])
+        self._time = None
 
-    def _send(self, kind, points, when):
-        self._browser.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": when})
+    def _send(self, kind, points):
+        self._time = self._time + self._step if self._step else time.time()
+        self._browser.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": self._time})
 
 
 class Line:

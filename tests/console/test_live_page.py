@@ -96,7 +96,7 @@ def street(page, console):
 @pytest.mark.parametrize("page", ["desktop", "phone"], indirect=True)
 def test_a_drag_applies_to_the_frame_that_it_began_on_and_catches_up(page, street):
     served, feed, scene = street
-    finger = Finger(page, rest=0.2) if page.viewport_size["width"] < 500 else None
+    finger = Finger(page, step=0.25) if page.viewport_size["width"] < 500 else None
     drag(page, *scene.shot(0).boxes[2], meanwhile=lambda: play(served, feed, 10), pointer=finger)
     assert iou(scene.shot(0).boxes[2], scene.shot(10).boxes[2]) == 0
     until(lambda: holds(served, scene.shot(10).boxes[2]))
@@ -139,7 +139,7 @@ def test_a_phone_shows_picture_and_stick_together_and_a_swipe_scrolls(page, cons
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     assert page.evaluate("() => document.documentElement.scrollWidth") == page.viewport_size["width"]
     if page.viewport_size["width"] < 500:
-        drag(page, 150, 160, 20, -140, pointer=Finger(page, rest=0))
+        drag(page, 150, 160, 20, -140, pointer=Finger(page, step=0.02))
         until(lambda: page.evaluate("() => scrollY"))
 
 

@@ -5,10 +5,8 @@ import threading
 import cv2
 import numpy as np
 
-from lockon.box import Box
 from lockon.errors import UsageError
 from lockon.frame import Frame
-from lockon.session import Session
 
 SPACING = 0.09  # seconds between the pictures that a tracker needs
 _KEPT = 20.0  # seconds; longer than any drag, and some 60 MB of JPEG at most
@@ -29,14 +27,15 @@ class Replay:
             while self._pictures[oldest := next(iter(self._pictures))][0] < self.latest - _KEPT:
                 del self._pictures[oldest]
 
-    def picture(self, index: int) -> Frame:
+    def picture(self, index: int, size: tuple[int, int]) -> Frame:
+        """Enlarged again to the source's `size`."""
         with self._lock:
             if index not in self._pictures:
                 raise UsageError("that picture is too old by now: choose again")
             time, jpeg = self._pictures[index]
         pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
         assert pixels is not None
-        return Frame(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), index=index, time=time)
+        return Frame(cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), size), index=index, time=time)
 
     def after(self, time: float) -> list[int]:
         """The numbers of later pictures, about `SPACING` apart."""
@@ -48,20 +47,3 @@ class Replay:
                 chosen.append(index)
                 time = when
         return chosen
-
-
-class CatchingUp:
-    """Tracks a box through the replay, on its own thread, so that steering does not wait."""
-
-    def __init__(self, replay: Replay, first: Frame, box: Box, tracker: str) -> None:
-        self._replay, self._session = replay, Session(tracker=tracker)
-        self._latest = self._session.update(first, marks={0: box})
-
-    def advance(self) -> None:
-        for index in self._replay.after(self._latest.time):
-            self._latest = self._session.update(self._replay.picture(index))
-
-    def box_in(self, picture: Frame) -> Box | None:
-        if picture.index != self._latest.frame:
-            self._latest = self._session.update(picture)
-        return self._latest.box

@@ -39,11 +39,6 @@ class Shot:
         """The first target's, or that of a search."""
         return self.results[0] if self.results else Result(self.frame.index or 0, self.frame.time or 0.0, State.LOST)
 
-    @property
-    def picture(self) -> Frame:
-        """At the size that pages get."""
-        return Frame(self.frame.reduced(_PICTURE_AREA), index=self.result.frame, time=self.result.time)
-
     def packet(self) -> bytes:
         """The length of a JSON header (4 bytes), that header, the heat map (a byte a cell), and a JPEG.
 
@@ -72,7 +67,7 @@ class Shot:
         }
         header = json.dumps(description, default=float).encode()
         heat = (np.clip(surface, 0, 1) * 255).astype(np.uint8)
-        picture = cv2.cvtColor(self.picture.rgb, cv2.COLOR_RGB2BGR)
+        picture = cv2.cvtColor(frame.reduced(_PICTURE_AREA), cv2.COLOR_RGB2BGR)
         jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
         self._on_encoded(result.frame, result.time, jpeg)
         return b"".join((len(header).to_bytes(4), header, heat.tobytes(), jpeg))

@@ -12,7 +12,7 @@ from lockon.box import Box, BoxLike, checked_box
 from lockon.console.configuration import Configuration, Section
 from lockon.console.feeds import Feed, SimulatedFeed
 from lockon.console.recording import Recording, list_recordings
-from lockon.console.replay import SPACING, CatchingUp, Replay
+from lockon.console.replay import SPACING, Replay
 from lockon.console.shot import Shot
 from lockon.editing.outlining import object_at, objects_in
 from lockon.errors import LockonError, UsageError
@@ -26,7 +26,6 @@ from lockon.tracks.target import Target
 _log = logging.getLogger(__name__)
 
 _STALLED = 2.0  # seconds over one frame
-_MAY_BE_HIDDEN = 2.0  # seconds to wait for somebody who was chosen, and has since gone behind something
 
 
 class Station:
@@ -115,22 +114,17 @@ class Station:
         if isinstance(choice, int):
             self._act(lambda: self._director.select(choice))
         else:
-            frame = self._current().frame
-            box = checked_box(choice, frame.width, frame.height)
-            self._choose(index, lambda picture, scale: box.scaled(scale))
+            self._choose(index, lambda frame: checked_box(choice, frame.width, frame.height))
 
     def point_at(self, x: float, y: float, index: int | None = None, otherwise: Box | None = None) -> None:
-        def find(picture: Frame, scale: float) -> Box | None:
-            return object_at(picture, x * scale, y * scale) or (otherwise and otherwise.scaled(scale))
-
-        self._choose(index, find)
+        self._choose(index, lambda frame: object_at(frame, x, y) or otherwise)
 
     def select_next(self) -> None:
         """The one to the right of the target, or else the first from the left."""
         held = self._current().result.box
 
-        def find(picture: Frame, scale: float) -> Box | None:
-            everybody, edge = objects_in(picture), scale * (held.x + 0.75 * held.w) if held else 0
+        def find(frame: Frame) -> Box | None:
+            everybody, edge = objects_in(frame), held.x + 0.75 * held.w if held else 0
             return next(iter([box for box in everybody if box.centre[0] > edge] or everybody), None)
 
         self._choose(None, find)
@@ -187,25 +181,24 @@ class Station:
         with self._turn:
             self._show(self._current().frame, action())
 
-    def _choose(self, index: int | None, find: Callable[[Frame, float], Box | None]) -> None:
-        """`find` gets the picture that the operator saw, and its size over the frame's."""
-        shot = self._current()
-        first = shot.picture if index in (None, shot.frame.index) else self._replay.picture(index or 0)
-        scale = first.width / shot.frame.width
-        if (box := find(first, scale)) is None:
+    def _choose(self, index: int | None, find: Callable[[Frame], Box | None]) -> None:
+        """A new session starts on the picture that the operator saw, and catches up while steering goes on."""
+        frame = self._current().frame
+        size = frame.width, frame.height
+        if index is not None and index != frame.index:
+            frame = self._replay.picture(index, size)
+        if (box := find(frame)) is None:
             raise UsageError("nobody was found there: drag a box around them")
-        catching_up = CatchingUp(self._replay, first, box, self._director.tracker)
-        deadline = time.monotonic() + _MAY_BE_HIDDEN
-        while True:
-            catching_up.advance()
-            catching_up.advance()  # through those that came meanwhile
-            with self._turn:
-                if box := catching_up.box_in(self._current().picture):
-                    self._show(self._current().frame, self._director.select(box.scaled(1 / scale)))
-                    return
-            if time.monotonic() > deadline:
-                raise UsageError("they have gone out of sight since: choose again")
-            time.sleep(SPACING)
+        session = self._director.new_session()
+        session.select(box)
+        result = session.update(frame)
+        for _ in range(2):  # the second time, through those that came meanwhile
+            for later in self._replay.after(result.time):
+                result = session.update(self._replay.picture(later, size))
+        with self._turn:
+            if (frame := self._current().frame).index != result.frame:
+                session.update(frame)
+            self._show(frame, self._director.adopt(session))
 
     def _run(self) -> None:
         try:

@@ -10,7 +10,7 @@ import numpy as np
 
 from lockon.appearance.view import Objects
 from lockon.arrays import Array
-from lockon.box import Box, common_area
+from lockon.box import Box, common_area, iou
 from lockon.errors import UsageError
 from lockon.frame import Frame
 from lockon.locking.finding import Finding
@@ -23,6 +23,7 @@ from lockon.ptz.stirring import Stirring
 from lockon.result import Result, State
 from lockon.session import Session
 from lockon.trackers import DEFAULT_TRACKER
+from lockon.tracks.selected import ELSEWHERE
 from lockon.tracks.target import Target
 from lockon.tracks.track import Selection
 
@@ -116,10 +117,26 @@ class Director:
         box = choice if isinstance(choice, Box) else {each.id: each.box for each in self._result.candidates}.get(choice)
         if box is None:
             raise UsageError(f"candidate {choice} has gone: click another, or drag a box")
-        self._take(box if self._session.target else choice)
+        self._session.select(box if self._session.target else choice)
+        self._begin_following()
         self._operated_at = self._time
         self._result = Result(self._result.frame, self._time, State.TRACKING, box, 1.0)
         return self._result
+
+    def new_session(self, target: Target | None = None) -> Session:
+        return Session(tracker=self.tracker, target=target, rule=lambda: self._gate)
+
+    def adopt(self, session: Session) -> Result:
+        """Go on with the target of a `new_session` that has caught up with the latest frame.
+
+        If that is the present target it is only a correction, and what has been learned is kept.
+        """
+        result, held = session.results[0], self._result.box
+        if result.box and held and iou(result.box, held) > ELSEWHERE:
+            return self.select(result.box)
+        self._session, self._result, self._operated_at = session, result, self._time
+        self._begin_following()
+        return result
 
     def release(self) -> Result:
         self._start_afresh()
@@ -147,12 +164,11 @@ class Director:
         return math.hypot(*self._turned) > _FOLLOW
 
     def _start_afresh(self) -> None:
-        self._session = Session(tracker=self.tracker, target=self._target, rule=lambda: self._gate)
+        self._session = self.new_session(self._target)
         self._gate.search = Search()
         self.controller.forget_target()
 
-    def _take(self, choice: int | Box) -> None:
-        self._session.select(choice)
+    def _begin_following(self) -> None:
         self._gate.search = Search()
         self.homing.cancel()
         self.controller.forget_target()
@@ -203,7 +219,8 @@ class Director:
         """The others in view are offered, and one whom the operator follows is taken."""
         finding = self._gate.update(frame, self._session.motion, elapsed or 1e-3)
         if finding.lock and self._is_following_somebody and not self._target:
-            self._take(finding.lock.box)
+            self._session.select(finding.lock.box)
+            self._begin_following()
             return replace(lost, state=State.TRACKING, box=finding.lock.box, confidence=finding.lock.probability)
         return replace(lost, candidates=finding.candidates)
 

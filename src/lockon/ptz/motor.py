@@ -81,7 +81,7 @@ class Motor:
             return self.probe.command(ahead * (abs(ahead) > demand.dead_zone), self._applied, self._time)
         least = self.least
         slowest, wanted = float(known.speeds[least]), demand.speed + demand.error / demand.response
-        if self._way and self._has_arrived(demand.error, wanted, slowest):
+        if self._way and self._has_arrived(demand, wanted, slowest):
             self._last_way, self._way, self._switched = self._way, 0, self._time
         if not self._way and self._should_start(demand, ahead, slowest):
             self._way, self._switched = int(math.copysign(1, ahead)), self._time
@@ -92,14 +92,17 @@ class Motor:
             level = max(level, float(LEVELS[min(_place(self._ignored) + 2, len(LEVELS) - 1)]))
         return known.sign * self._way * level
 
-    def _has_arrived(self, error: float, wanted: float, slowest: float) -> bool:
-        done = self._way * wanted < slowest and self._way * error < slowest * self._elapsed / 2
+    def _has_arrived(self, demand: Demand, wanted: float, slowest: float) -> bool:
+        """A motor that is too fast for a walker runs a little ahead of them, so that its pulses are few."""
+        beyond = _GOING_ON * demand.dead_zone * (self._way * demand.speed > slowest / 3)
+        done = self._way * wanted < slowest and self._way * demand.error + beyond < slowest * self._elapsed / 2
         return done and self._time - self._switched >= SHORTEST_PULSE
 
     def _should_start(self, demand: Demand, ahead: float, slowest: float) -> bool:
         pulse = slowest * self._elapsed * math.ceil(SHORTEST_PULSE / max(self._elapsed, 1e-3))
         going_on = self._time - self._switched < self._delay + _UNDER_WAY and self._last_way * ahead > 0
-        wanted = abs(ahead) > max(_WORTH_A_PULSE * pulse, demand.dead_zone * (_GOING_ON if going_on else 1))
+        gap, band = (self._last_way * demand.error, _GOING_ON) if going_on else (abs(ahead), 1)
+        wanted = gap > max(_WORTH_A_PULSE * pulse, band * demand.dead_zone)
         return wanted and self._time - self._switched >= SHORTEST_PULSE
 
     def _level(self, speed: float, least: int) -> float:

@@ -1,7 +1,7 @@
 // Pointing at the picture: a click, or a dragged box. Esc cancels either, and then does nothing else.
 
 const LEAST_DRAG = 8; // screen pixels; anything shorter is a click
-const HOLD_MS = 150; // a finger that moves off sooner is scrolling
+const SWIPE = 0.2; // screen pixels a millisecond; a finger that sets off faster is scrolling
 
 // The picture stays while it is pressed. `onBox` and `onClick` also get the shot that is on show.
 export function watchChoices(view, { onBox, onClick, onPress = () => {}, onEnd = () => {} }) {
@@ -27,8 +27,9 @@ export function watchChoices(view, { onBox, onClick, onPress = () => {}, onEnd =
   canvas.onpointermove = (event) => {
     if (!press) return;
     if (!view.draft) {
-      if (Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY) < LEAST_DRAG) return;
-      if (event.pointerType === "touch" && event.timeStamp - press.event.timeStamp < HOLD_MS) return end();
+      const distance = Math.hypot(event.clientX - press.event.clientX, event.clientY - press.event.clientY);
+      if (distance < LEAST_DRAG) return;
+      if (event.pointerType === "touch" && distance > SWIPE * (event.timeStamp - press.event.timeStamp)) return end();
     }
     const [[x0, y0], [x1, y1]] = [press.point, view.locate(event)].map((point) => view.within(point));
     view.draft = [Math.min(x0, x1), Math.min(y0, y1), Math.abs(x1 - x0), Math.abs(y1 - y0)];
