@@ -18,6 +18,7 @@ import cv2
 import pytest
 
 from lockon.cli import main
+from lockon.console.configuration import Configuration
 from lockon.media.scene import Scene
 from lockon.media.video_writer import open_video
 
@@ -28,7 +29,7 @@ BOX = (212, 96, 42, 118)  # the one that the manual uses
 
 # The only examples that are not run. Their options, imports and make targets are still checked.
 NEEDS = {
-    "a camera": r"rtsp://|onvif://|^lockon track 0 ",
+    "a camera": r"rtsp://|onvif://|visca://|--config |^lockon track 0 ",
     "a cluster": r"^dask |--scheduler ",
     "an installation": r"^(pip install|make) |^\.venv",
 }
@@ -127,9 +128,14 @@ def test_examples_run(page, workplace, frames):
     names = {"frames": frames[:6], "box": BOX, "first_box": BOX, "bgr": bgr, "next_bgr": next_bgr}
     names["image_files"] = sorted(map(str, Path("frames").iterdir()))[:6]
     for language, code in FENCE.findall(page.read_text()):
-        assert language in ("sh", "python", "ini", "text"), "an example with no known language would go unchecked"
+        assert language in ("sh", "python", "ini", "toml", "text"), (
+            "an example with no known language would go unchecked"
+        )
         if language == "python":
             run_python(code, page, names)
+        elif language == "toml":
+            Path("example.toml").write_text(code)
+            Configuration(Path("example.toml"))
         elif language == "sh":
             for line in filter(None, code.replace("\\\n", "").splitlines()):
                 run_shell(line)

@@ -37,7 +37,7 @@ def test_a_button_box_can_drive_it(served, camera):
     assert camera.mount.pose == pytest.approx(home, abs=0.1)
     assert served.api.post("follow/on").json()["following"]
     assert [served.api.post(f"record/{way}").json()["recording"] for way in ("on", "on", "off")] == [True, True, False]
-    assert sorted(path.suffix for path in served.desk.folder.iterdir()) == [".csv", ".mp4"]
+    assert sorted(path.suffix for path in served.desk.recorder.folder.iterdir()) == [".csv", ".mp4"]
 
 
 def test_it_has_the_consoles_access_rules_and_no_link_can_act(served):
@@ -84,6 +84,6 @@ def test_a_recording_that_fails_says_so_and_its_part_is_kept_and_listed_after_a_
 
 
 def test_a_folder_that_cannot_be_written_is_named(served):
-    served.desk.folder.touch()
+    served.desk.recorder.folder.touch()
     answer = served.api.post("record/on")
     assert (answer.status_code, "cannot write" in answer.json()["detail"]) == (409, True)

@@ -20,6 +20,7 @@ from rtsp_camera import PASSWORD, RtspCamera, free_port
 
 from lockon.errors import LockonError, SourceError
 from lockon.media.source import open_source
+from lockon.ptz.opening import with_stream_password
 
 LOGIN = base64.b64encode(f"viewer:{PASSWORD}".encode()).decode()
 
@@ -115,6 +116,13 @@ def test_a_patient_source_waits_for_its_server(camera):
         wait_until(lambda: "the connection is refused" in source.fault)
         camera.start()
         assert next(iter(source)).width == 320
+
+
+def test_the_password_may_come_from_the_environment(camera, monkeypatch):
+    monkeypatch.setenv("LOCKON_STREAM_PASSWORD", PASSWORD)
+    assert (
+        with_stream_password(camera.url.replace(f":{PASSWORD}", "")) == with_stream_password(camera.url) == camera.url
+    )
 
 
 def test_a_wrong_path_is_said_in_plain_words(camera):

@@ -1,5 +1,5 @@
 import pytest
-from hall import HOME, STAGE, Hall, person
+from hall import HOME, LECTERN, STAGE, Hall, person
 
 from lockon.box import Box
 from lockon.media.scene.walker import WARDROBE
@@ -15,7 +15,7 @@ FRAMING = ControlSettings(target_height=0.45)
 
 
 def staged(*cast, routine=None, start=HOME, **options):
-    hall = Hall(cast, size=(480, 270), fps=10, start=start)
+    hall = Hall(cast, size=(640, 360), fps=10, start=start)
     return hall, Director(FRAMING, routine, send_home=hall.send_home, **options)
 
 
@@ -52,12 +52,21 @@ def test_it_starts_at_home_and_locks_only_in_a_zone():
     assert hall.holds(speaker)
 
 
+@pytest.mark.parametrize("place", [-4.5, LECTERN.centre[0]], ids=["at the side", "behind the lectern"])
+def test_a_speaker_who_is_already_standing_is_taken_although_others_pass(place):
+    speaker, passer = person([(0, place), (30, place)], clothes=YELLOW), person([(0, 4), (8, -4)], y=3.4, clothes=BLUE)
+    hall, director = staged(speaker, passer, routine=ALONE)
+    hall.run(director, 4)
+    assert hall.holds(speaker)
+
+
 def test_a_saved_target_is_the_only_one_taken():
     wanted = person([(0, -2), (30, 6)], clothes=YELLOW)
     hall, director = staged(wanted)
     chosen(hall, director, wanted)
     stranger, wanted = person([(0, -3), (20, 3)], clothes=BLUE), person([(6, 6), (12, 2), (30, 2)], clothes=YELLOW)
-    hall, director = staged(stranger, wanted, routine=ALONE, target=director._session.target)
+    double = person([(0, 4), (6, -2)], y=3.4, clothes=YELLOW)  # outside the zone
+    hall, director = staged(stranger, wanted, double, routine=ALONE, target=director._session.target)
     hall.run(director, 6)
     assert hall.result.state == State.LOST
     hall.run(director, 5)
@@ -98,6 +107,16 @@ def test_while_lost_others_are_offered_and_taken_only_when_chosen(how):
         director.select(hall.result.candidates[0].id)
     hall.run(director, 2, by_hand=Velocity(0.15 * (how == "follow")))
     assert hall.holds(other)
+
+
+def test_a_target_that_is_steered_out_of_view_is_turned_back_to():
+    speaker = person([(0, -1), (30, -1)])
+    hall, director = staged(speaker, start=Pose(-1, 0.3, 4))
+    chosen(hall, director, speaker)
+    hall.run(director, 2, by_hand=Velocity(0.45))
+    assert not hall.in_view(speaker)
+    hall.run(director, 3.5)
+    assert hall.holds(speaker)
 
 
 def test_the_demo_waits_for_a_follow():

@@ -129,11 +129,12 @@ def _starter(url: str, stream: str | None, abilities: "Abilities", *, own_stream
     def quoted(text: str) -> str:
         return json.dumps(text, ensure_ascii=False)  # which is also a TOML string
 
-    if stream:
-        addresses = f"source = {quoted(shareable(stream))}\nptz = {quoted(url)}"
-    elif own_stream:
-        addresses = f"source = {quoted(url)}"
-    else:
-        addresses = f'# source = "rtsp://USER@HOST/PATH"   # from the camera\'s manual\nptz = {quoted(url)}'
+    source = shareable(stream) if stream else url if own_stream else None
+    addresses = (
+        f"source = {quoted(source)}"
+        if source
+        else "# source = ...   # the stream, which may be given as SOURCE instead"
+    )
+    addresses += "" if source == url else f"\nptz = {quoted(url)}"
     home = "0" if abilities.presets is None else quoted(next(iter(abilities.presets), "NAME"))
     return _STARTER.format(addresses=addresses, zoom=str("zoom" in abilities.axes).lower(), home=home)

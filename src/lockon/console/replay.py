@@ -9,7 +9,7 @@ from lockon.errors import UsageError
 from lockon.frame import Frame
 
 SPACING = 0.09  # seconds between the pictures that a tracker needs
-_KEPT = 20.0  # seconds; longer than any drag, and some 60 MB of JPEG at most
+_KEPT = 15.0  # seconds; longer than any drag, and some 60 MB of JPEG
 
 
 class Replay:

@@ -11,7 +11,7 @@ from typing import Any, Self
 from lockon.box import Box, BoxLike, checked_box
 from lockon.console.configuration import Configuration, Section
 from lockon.console.feeds import Feed, SimulatedFeed
-from lockon.console.recording import Recording, list_recordings
+from lockon.console.recording import Recorder
 from lockon.console.replay import SPACING, Replay
 from lockon.console.shot import Shot
 from lockon.editing.outlining import object_at, objects_in
@@ -44,7 +44,7 @@ class Station:
         target: Target | None = None,
         demo: bool = False,
     ) -> None:
-        self.feed, self.folder, self.drive = feed, folder, drive
+        self.feed, self.recorder, self.drive = feed, Recorder(folder), drive
         self.shot: Shot | None = None
         self.listeners: set[Callable[[], object]] = set()
         self.failure: str | None = None
@@ -60,13 +60,10 @@ class Station:
             needs_follow=demo,
         )
         self._replay = Replay()
-        self._recordings = list_recordings(folder)
-        self._recording: Recording | None = None
         self._fault: str | None = None
-        self._recording_fault: str | None = None
         self._camera_fault: str | None = None
         self._busy_since = math.inf
-        self._turn, self._recorder_turn = threading.RLock(), threading.Lock()
+        self._turn = threading.RLock()
         self._thread = threading.Thread(target=self._run, name="lockon-console", daemon=True)
 
     def __enter__(self) -> Self:
@@ -83,7 +80,7 @@ class Station:
             self.feed.watched.set()
 
     def file(self, name: str) -> Path | None:
-        return self.folder / name if any(name in each["files"] for each in self._recordings) else None
+        return self.recorder.file(name)
 
     def reports(self) -> list[dict[str, Any]]:
         director, configuration, drive = self._director, self._configuration, self.drive
@@ -99,15 +96,15 @@ class Station:
             "name": self.feed.name,
             "demo": self._demo,
             "fault": self._fault or self.feed.fault or stalled,
-            "troubles": [each for each in (self._recording_fault, configuration.fault) if each],
+            "troubles": [each for each in (self.recorder.fault, configuration.fault) if each],
             "camera": camera,
             "tracker": director.tracker,
             "trackers": TRACKER_NAMES,
-            "recording": self._recording is not None,
+            "recording": self.recorder.running,
         }
         settings = configuration.settings.model_dump(include={"framing", "unattended"})
         kept = configuration.path and configuration.path.name
-        return [status, {"settings": settings, "kept_in": kept}, {"recordings": self._recordings}]
+        return [status, {"settings": settings, "kept_in": kept}, {"recordings": self.recorder.recordings}]
 
     def select(self, choice: int | BoxLike, index: int | None = None) -> None:
         """A candidate, or a box in the frame with that `index`; by default, in the latest."""
@@ -156,17 +153,10 @@ class Station:
             self._director.routine = self._configuration.settings.unattended.routine()
 
     def record(self, on: bool) -> None:
-        with self._recorder_turn:
-            if on and not self._recording:
-                self._recording_fault = None
-                self._recording = Recording(self.folder, self._current(), self.feed.fps, self.feed.pixel_aspect)
-            elif not on and (recording := self._recording):
-                with self._turn:
-                    self._recording = None
-                recording.finish()
-                self._recordings, self._recording_fault = list_recordings(self.folder), recording.failure
-                if recording.failure:
-                    _log.warning("%s", recording.failure)
+        if on:
+            self.recorder.start(self._current(), self.feed.fps, self.feed.pixel_aspect)
+        else:
+            self.recorder.stop()
 
     def _current(self) -> Shot:
         if self.shot is None:
@@ -229,8 +219,6 @@ class Station:
         if (size := director.controller.settings.target_height) != self._configuration.settings.framing.shot_size:
             self._configuration.change("framing", {"shot_size": size})  # the operator has zoomed
         self._show(frame, result)
-        if self._recording and self._recording.failure and not self._recorder_turn.locked():
-            threading.Thread(target=self.record, args=(False,), name="lockon-recording").start()
 
     def _show(self, frame: Frame, result: Result) -> None:
         home = self._director.homing.in_picture(WHOLE_VIEW, frame)
@@ -241,5 +229,4 @@ class Station:
             listener()
         if self.listeners and result.time - self._replay.latest > 2 * SPACING:
             shot.packet()  # for the replay, since every page is slow
-        if self._recording:
-            self._recording.add(shot)
+        self.recorder.add(shot)

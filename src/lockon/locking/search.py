@@ -16,6 +16,7 @@ from lockon.tracks.track import Selection, Track
 
 _WORTH_SHOWING = 0.05  # the least probability of a candidate, unless it is plainly an object, which a user may want
 _PLAIN_OBJECT = 0.55
+_ALIVE = 0.3  # the object head's mean score, times its belief that the object lives
 _GRID = 48  # cells of a surface along the side of a square as large as the frame
 
 
@@ -54,6 +55,13 @@ class Search:
     def confine(self, zones: tuple[Box, ...]) -> None:
         """From now on, lock only on somebody whose middle is in one of these boxes. With none, anywhere."""
         self._survey.zones = zones
+
+    def people(self, frame: Frame) -> list[Candidate]:
+        """Whatever in the zones looks like a person or an animal, each with how much it does. Give the latest frame."""
+        survey = self._survey
+        looks = survey.cues.get("alive", np.empty(0)) * np.logical_not(survey.outside_zones())
+        pairs = zip(survey.tracks.all, looks.tolist(), strict=True)
+        return list(filter(None, (self._candidate(track, look, frame) for track, look in pairs if look > _ALIVE)))
 
     def selection(self, id: int) -> Selection | None:
         return self._survey.selection(id)

@@ -137,12 +137,12 @@ class Survey:
         self.cues = cues = self._evidence.cues(tracks, seen, np.array(inspected, bool), self.interval)
         cues["persistence"] = np.tanh(self._persistence.odds(tracks) / _SURE_ODDS)
         cues |= {name: 0 * cues[name] for name in cues if self.zones and name.startswith("off_centre")}
-        self.subject, self.meant = judged(tracks, cues, weights, self._outside_zones())
+        self.subject, self.meant = judged(tracks, cues, weights, self.outside_zones())
         if settings.mil:
             self._persistence.learn(tracks, self.subject, left, seen)
         return seen
 
-    def _outside_zones(self) -> Array | bool:
+    def outside_zones(self) -> Array | bool:
         middles = [Box.around(*track.box.centre, 1, 1).shifted(*self.picture[:2]) for track in self.tracks.all]
         return bool(self.zones) and np.asarray(~common_area(np.reshape(middles, (-1, 1, 4)), self.zones).any(axis=1))
 

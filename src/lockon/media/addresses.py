@@ -27,7 +27,7 @@ def holds_password(url: str) -> bool:
     return bool(_LOGIN_PASSWORD.search(url) or _NAMED_PASSWORD.search(url))
 
 
-def shareable(url: str) -> str:
-    """`url` for a configuration. It keeps its user and path, unless those may be the secret."""
+def shareable(url: str) -> str | None:
+    """`url` without its password, for a configuration. `None` if the path or the query seems to be the secret."""
     plain = _LOGIN_PASSWORD.sub(r"\1@", url)
-    return safe_name(url) if holds_password(plain) or "?" in plain or plain.startswith("rtsps") else plain
+    return None if holds_password(plain) or (plain.startswith("rtsps") and "@" not in plain) else plain

@@ -8,10 +8,11 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box
 from lockon.errors import UsageError
-from lockon.ptz.calibration import LEVELS, Calibration, view_travel
+from lockon.ptz.calibration import Calibration, view_travel
 from lockon.ptz.camera import STILL, Velocity
 from lockon.ptz.motor import Demand, Motor
 from lockon.ptz.probing import Silence
+from lockon.ptz.response import LEVELS
 from lockon.result import Result, State
 from lockon.settings import check_numbers
 
@@ -97,7 +98,7 @@ class Controller:
         self._go_to(_Place(view, fills=True))
 
     def cancel_centring(self) -> None:
-        self._place = None
+        self._place = None if self.centring else self._place
 
     def forget_target(self) -> None:
         """Call when the operator chooses another target without a release, so that its size and speed start afresh."""
@@ -214,12 +215,12 @@ class Controller:
         speed = self._own_speed() * (place.lost and self._lost_for + self.calibration.delay < self.settings.look_ahead)
         dead_zone = self.settings.dead_zone if place.lost else _CLOSE_ENOUGH
         velocity = self._steer(error, speed, dead_zone, zooming=place.fills)
-        probing = any(
-            not axis.sign and abs(off) > dead_zone
-            for axis, off in zip(self.calibration.axes[:2], error[:2], strict=True)
+        busy = any(
+            (command and not axis.blocked) if axis.sign else abs(off) > dead_zone
+            for axis, command, off in zip(self.calibration.axes, velocity, error * (1, 1, 0), strict=True)
         )
         place.steered_for += elapsed
-        place.rested_for = 0.0 if velocity != STILL or probing else place.rested_for + elapsed
+        place.rested_for = 0.0 if busy else place.rested_for + elapsed
         return velocity
 
     def _widening(self) -> float:

@@ -8,16 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lockon.appearance.view import Objects
 from lockon.arrays import Array
 from lockon.box import Box, common_area, iou
 from lockon.errors import UsageError
 from lockon.frame import Frame
-from lockon.locking.finding import Finding
-from lockon.locking.search import Search
 from lockon.ptz.calibration import view_travel
 from lockon.ptz.camera import STILL, Velocity
 from lockon.ptz.controller import Controller, ControlSettings
+from lockon.ptz.gate import Gate
 from lockon.ptz.homing import Homing, SendHome
 from lockon.ptz.stirring import Stirring
 from lockon.result import Result, State
@@ -25,7 +23,6 @@ from lockon.session import Session
 from lockon.trackers import DEFAULT_TRACKER
 from lockon.tracks.selected import ELSEWHERE
 from lockon.tracks.target import Target
-from lockon.tracks.track import Selection
 
 TIME_TO_CHOOSE = 5.0  # seconds after a release in which nobody is taken unasked
 OPERATOR_TIME = 15.0  # seconds after the operator's last act before the camera goes home by itself
@@ -33,6 +30,7 @@ LIFELESS = 12.0  # seconds without the least stir after which an unattended targ
 _UNPROVEN = 2.0  # the same for one that has not stirred since it was found
 _AFTER_AN_EXIT = 0.7  # seconds to wait for a target that was lost outside the zones, and so has left
 _FOLLOW, _FOLLOW_MEMORY = 0.06, 1.5  # picture heights of recent turning that make a follow, and seconds that are recent
+_OUTAGE = 3.0  # seconds with no picture, after which the camera may have restarted and turned
 _COASTING = 0.6  # seconds after the delay for which the picture may still show our own commands
 WHOLE_VIEW = Box(0, 0, 1, 1)
 
@@ -44,26 +42,11 @@ class Routine:
     zones: tuple[Box, ...] = ()  # in shares of the home view: a lock starts only in one of them
 
 
-class _Gate:
-    """A search whose lock can be held back."""
-
-    def __init__(self) -> None:
-        self.search, self.reason_to_wait = Search(), ""
-        self.stirring: Stirring | None = None
-        """If there is one, a lock must show life."""
-
-    def update(self, frame: Frame, motion: Array, elapsed: float, given: Objects | None = None) -> Finding:
-        finding = self.search.update(frame, motion, elapsed, given)
-        lifeless = finding.lock and self.stirring and not self.stirring.shows_life(finding.lock.box)
-        reason = self.reason_to_wait or ("the likeliest subject does not stir" if lifeless else "")
-        return replace(finding, lock=None, reason=reason) if reason else finding
-
-    def selection(self, id: int) -> Selection | None:
-        return self.search.selection(id)
-
-
 class Director:
     """With a `target`, it takes nobody else unasked. If `needs_follow`, only somebody who is being followed."""
+
+    _session: Session
+    _awaited: bool  # whether the saved target has yet to be found
 
     def __init__(
         self,
@@ -80,7 +63,7 @@ class Director:
         self.following = True
         """If not, it goes on tracking, and leaves the camera alone."""
         self.tracker, self._target, self._needs_follow = tracker, target, needs_follow
-        self._gate, self._stirring, self._life_left = _Gate(), Stirring(), _UNPROVEN
+        self._gate, self._stirring, self._life_left = Gate(), Stirring(), _UNPROVEN
         self._start_afresh()
         self._frames, self._time = 0, 0.0
         self._result = Result(0, 0.0, State.SEARCHING)
@@ -96,6 +79,9 @@ class Director:
         elapsed, self._time = max(result.time - self._time, 0.0) * bool(self._frames), result.time
         self._frames, motion = self._frames + 1, self._session.motion
         self._watch_operator(view_travel(motion, size)[:2], elapsed, by_hand)
+        self._at_home &= elapsed < _OUTAGE
+        if result.box and self._awaited and not self._may_start(frame, result.box):
+            self._session, result = self.new_session(self._target), Result(result.frame, result.time, State.LOST)
         if result.state == State.LOST:
             result = self._look_around(frame, result, elapsed)
         elif result.box:
@@ -163,22 +149,33 @@ class Director:
         """The operator, that is, by any means: also with the camera's own remote control, or in their hands."""
         return math.hypot(*self._turned) > _FOLLOW
 
+    @property
+    def _is_steering(self) -> bool:
+        return self.homing.under_way or self._time - self._steered_at < self.controller.calibration.delay + _COASTING
+
     def _start_afresh(self) -> None:
-        self._session = self.new_session(self._target)
-        self._gate.search = Search()
+        self._session, self._awaited = self.new_session(self._target), self._target is not None
+        self._gate.restart()
         self.controller.forget_target()
 
     def _begin_following(self) -> None:
-        self._gate.search = Search()
+        self._gate.restart()
         self.homing.cancel()
         self.controller.forget_target()
-        self._tracked_at, self._at_home = self._time, False
+        self._tracked_at, self._at_home, self._awaited = self._time, False, False
 
     def _keep(self, frame: Frame, box: Box) -> None:
-        self._tracked_at, self._at_home = self._time, False
-        self._has_left = not common_area(Box.around(*box.centre, 1, 1), self._zones(frame)).any()
+        self._tracked_at, self._at_home, self._awaited = self._time, False, False
+        self._has_left = not self._is_in_zones(frame, box)
         if self._result.state != State.TRACKING:
-            self._gate.search = Search()
+            self._gate.restart()
+
+    def _may_start(self, frame: Frame, box: Box) -> bool:
+        """For a saved target, which the session finds by itself and not through the gate."""
+        return not self._gate.reason_to_wait and (not self.routine.zones or self._is_in_zones(frame, box))
+
+    def _is_in_zones(self, frame: Frame, box: Box) -> bool:
+        return bool(common_area(Box.around(*box.centre, 1, 1), self._zones(frame)).any())
 
     def _zones(self, frame: Frame) -> tuple[Box, ...]:
         return tuple(self.homing.in_picture(zone, frame) for zone in self.routine.zones or (WHOLE_VIEW,))
@@ -192,15 +189,15 @@ class Director:
         reasons = {
             "the camera is on its way home": self.homing.under_way or not self._frames,
             "there is time to choose": self._time - self._released_at < TIME_TO_CHOOSE,
-            "nobody is being followed": self._needs_follow and not (zones or self._is_following_somebody),
+            "nobody is being followed": self._needs_follow
+            and not (zones or self._target or self._is_following_somebody),
         }
         self._gate.reason_to_wait = next((reason for reason, holds in reasons.items() if holds), "")
 
     def _watch_operator(self, turn: Array, elapsed: float, by_hand: Velocity) -> None:
         if by_hand != STILL:
             self.homing.cancel()
-        ours = self.homing.under_way or self._time - self._steered_at < self.controller.calibration.delay + _COASTING
-        theirs = bool(by_hand.pan or by_hand.tilt) or not ours
+        theirs = bool(by_hand.pan or by_hand.tilt) or not self._is_steering
         self._turned = self._turned * math.exp(-elapsed / _FOLLOW_MEMORY) + turn * theirs
         if by_hand != STILL or self._is_following_somebody:
             self._operated_at, self._at_home = self._time, False
@@ -209,11 +206,11 @@ class Director:
         if self.routine.return_after is None:
             return
         moving = self.controller.calibration.moving
-        self._stirring.update(frame, elapsed, camera_moves=moving)
+        self._stirring.update(frame, elapsed, camera_moves=moving, steered=self._is_steering)
         if box is None:
             self._life_left = _UNPROVEN
         else:
-            self._life_left = LIFELESS if self._stirring.shows_life(box) else self._life_left - elapsed * (not moving)
+            self._life_left = LIFELESS if self._stirring.life_in(box) else self._life_left - elapsed * (not moving)
 
     def _look_around(self, frame: Frame, lost: Result, elapsed: float) -> Result:
         """The others in view are offered, and one whom the operator follows is taken."""

@@ -11,8 +11,8 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box
 from lockon.frame import Frame
-from lockon.ptz.calibration import MAX_DELAY
 from lockon.ptz.controller import Controller
+from lockon.ptz.response import MAX_DELAY
 
 SendHome: TypeAlias = Callable[[str | None], Future[None]]
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lockon.ptz.calibration import LEVELS, Response
 from lockon.ptz.probing import SHORTEST_PULSE, Probe
+from lockon.ptz.response import LEVELS, Response
 
 _LEAD = 0.3  # seconds before a target leaves the dead zone at which the motor starts
 _WORTH_A_PULSE = 0.7  # share of the shortest pulse's travel; at half, it would only swap the error's side

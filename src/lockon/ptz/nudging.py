@@ -8,9 +8,10 @@ import numpy as np
 
 from lockon.features.camera_motion import CameraMotion
 from lockon.frame import Frame
-from lockon.ptz.calibration import MAX_DELAY, Calibration, view_travel
+from lockon.ptz.calibration import Calibration, view_travel
 from lockon.ptz.camera import STILL, CameraError, Velocity
 from lockon.ptz.drive import Drive
+from lockon.ptz.response import MAX_DELAY
 
 _NUDGES = ((0.3, 0.3), (0.8, 0.4))  # a command and its seconds; the second only if the first is not seen
 _PAUSE = 0.3  # seconds

@@ -2,7 +2,7 @@
 
 import math
 
-from lockon.ptz.calibration import LEVELS, MAX_DELAY
+from lockon.ptz.response import LEVELS, MAX_DELAY
 
 SHORTEST_PULSE = 0.06  # seconds; just over the least time between two requests to a camera
 # The first is strong enough for most dead bands, and short enough not to lose a target at full zoom or a fixed speed.

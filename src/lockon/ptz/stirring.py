@@ -21,11 +21,12 @@ class Stirring:
     def __init__(self) -> None:
         self._before: Array = np.empty(0)
         self._unchanged_for: Array = np.empty((0, 0))
-        self._scale, self._at_rest_for = 1.0, 0.0
+        self._scale, self._at_rest_for, self._shaken_for = 1.0, 0.0, 0.0
 
-    def update(self, frame: Frame, elapsed: float, *, camera_moves: bool) -> None:
+    def update(self, frame: Frame, elapsed: float, *, camera_moves: bool, steered: bool) -> None:
         now = frame.overview
         self._at_rest_for = 0.0 if camera_moves else self._at_rest_for + elapsed
+        self._shaken_for = 0.0 if steered or self._at_rest_for > _LATELY / 2 else self._shaken_for + elapsed
         if self._at_rest_for < _CREEP or now.shape != self._before.shape:
             self._before, self._scale = now.copy(), now.shape[1] / frame.width
             self._unchanged_for = np.full(now.shape[:2], math.inf, np.float32)
@@ -35,7 +36,11 @@ class Stirring:
         self._unchanged_for += elapsed
         self._unchanged_for[changed] = 0
 
-    def shows_life(self, box: Box) -> bool:
+    def life_in(self, box: Box) -> float:
+        """The share of it that has changed lately; 0 if that may be noise, and 1 if the camera is too shaky to say."""
+        if self._shaken_for > _LATELY:
+            return 1.0
         left, top, right, bottom = np.maximum(box.scaled(self._scale).int_corners, 0)
         inside = self._unchanged_for[top:bottom, left:right]
-        return bool(np.count_nonzero(inside < _LATELY) > _LEAST_SHARE * inside.size)
+        share = float(np.count_nonzero(inside < _LATELY)) / max(inside.size, 1)
+        return share if share > _LEAST_SHARE else 0.0

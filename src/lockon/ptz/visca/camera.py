@@ -44,7 +44,7 @@ class ViscaCamera:
         self._name = f"the camera at {address.place()}"
         wire = (Stream if address.scheme == "visca+tcp" else Datagrams)(address.host, address.port)
         self._link = (NumberedLink if address.scheme == "visca" else Link)(wire)
-        self._turn, self._stopping = threading.Lock(), threading.Event()
+        self._turn, self._stopping, self._closed = threading.Lock(), threading.Event(), threading.Event()
         self._absent: set[tuple[str, ...]] = set()
         self._obeyed: dict[tuple[str, ...], tuple[bytes, float]] = {}
 
@@ -67,7 +67,10 @@ class ViscaCamera:
         with self._turn:
             self._stopping.clear()
             self._obeyed.clear()
-            replies = {axes: self._link.ask(each(STILL), _TRIES, certain=True) for axes, each in _COMMANDS.items()}
+            replies = {
+                axes: self._link.ask(each(STILL), _TRIES, certain=True, outdated=self._closed.is_set)
+                for axes, each in _COMMANDS.items()
+            }
             unknown = {axes for axes, reply in replies.items() if _error(reply) == _SYNTAX_ERROR}
             self._absent = unknown if len(unknown) < len(replies) else set()
             for axes in replies.keys() - self._absent:
@@ -98,6 +101,7 @@ class ViscaCamera:
         raise CameraRefusal("VISCA carries no picture", "Give the stream's address, from the camera's manual")
 
     def close(self) -> None:
+        self._closed.set()
         self._stopping.set()
         with self._turn:
             self._link.close()
