@@ -17,6 +17,7 @@ from lockon.ptz.camera import STILL, Velocity
 from lockon.ptz.controller import Controller, ControlSettings
 from lockon.ptz.gate import Gate
 from lockon.ptz.homing import Homing, SendHome
+from lockon.ptz.response import MAX_DELAY
 from lockon.ptz.stirring import Stirring
 from lockon.result import Result, State
 from lockon.session import Session
@@ -151,7 +152,8 @@ class Director:
 
     @property
     def _is_steering(self) -> bool:
-        return self.homing.under_way or self._time - self._steered_at < self.controller.calibration.delay + _COASTING
+        delay = self.controller.calibration.delay or MAX_DELAY
+        return self.homing.under_way or self._time - self._steered_at < delay + _COASTING
 
     def _start_afresh(self) -> None:
         self._session, self._awaited = self.new_session(self._target), self._target is not None

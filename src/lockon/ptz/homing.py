@@ -75,8 +75,9 @@ class Homing:
         return before is not None and bool(np.median(cv2.absdiff(before, frame.overview)) > _BLUR)
 
     def _has_arrived(self, moving: bool, elapsed: float) -> bool:
-        """What moves before the delay is over belongs to earlier commands."""
+        """What moves before the delay is over belongs to earlier commands. If nothing does, it was home already."""
         self._since_start += elapsed
-        self._since_movement = 0.0 if moving else self._since_movement + elapsed
-        shown = self._since_start > (self._controller.calibration.delay or MAX_DELAY) + 2 * _AT_REST
-        return (shown and self._since_movement > _AT_REST) or self._since_start > _LONGEST_JOURNEY
+        shown = moving and self._since_start > self._controller.calibration.delay + _AT_REST
+        self._since_movement = 0.0 if shown else self._since_movement + elapsed
+        begun = math.isfinite(self._since_movement) or self._since_start > MAX_DELAY + _AT_REST
+        return (begun and self._since_movement > _AT_REST) or self._since_start > _LONGEST_JOURNEY

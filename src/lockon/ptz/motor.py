@@ -53,9 +53,8 @@ class Motor:
     def least(self) -> int:
         """The lowest level that is known to move the picture."""
         known = self._known
-        alive = np.arange(len(LEVELS)) >= max(
-            self._dead + 1, self._trial.trusted if self._trial else known.tried.argmax()
-        )
+        lowest = self._trial.trusted if self._trial else known.tried.argmax()
+        alive = np.arange(len(LEVELS)) >= max(self._dead + 1, lowest)
         useful = np.flatnonzero(alive & (known.speeds > _USEFUL * known.least_rate))
         return int(useful[0]) if len(useful) else len(LEVELS) - 1
 
