@@ -25,12 +25,18 @@ from lockon.ptz.opening import with_stream_password
 LOGIN = base64.b64encode(f"viewer:{PASSWORD}".encode()).decode()
 
 
-@pytest.fixture(autouse=True)
-def no_password_in_any_log(caplog, capfd):
-    caplog.set_level(1)
+@pytest.fixture(scope="module", autouse=True)
+def ffmpeg_logs_everything():
+    """It outlasts `camera`, since PyAV aborts if logging is turned off while another thread logs."""
     av.logging.set_level(av.logging.TRACE)
     yield
     av.logging.set_level(None)
+
+
+@pytest.fixture(autouse=True)
+def no_password_in_any_log(caplog, capfd):
+    caplog.set_level(1)
+    yield
     said = "".join([*capfd.readouterr(), *map(logging.LogRecord.getMessage, caplog.get_records("call"))])
     assert PASSWORD not in said
     assert LOGIN not in said
