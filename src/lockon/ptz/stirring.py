@@ -12,7 +12,7 @@ from lockon.frame import Frame
 _CHANGE = 12  # levels of a colour; well over the noise of a reduced picture
 _CREEP = 0.3  # seconds for which a camera that seems to have stopped still shifts the edges
 _LATELY = 3.0  # seconds
-_LEAST_SHARE = 0.02  # of a box; a nod or a gesture changes more
+_LEAST_SHARE = 0.02  # a nod or a gesture changes more
 
 
 class Stirring:
@@ -37,10 +37,13 @@ class Stirring:
         self._unchanged_for[changed] = 0
 
     def life_in(self, box: Box) -> float:
-        """The share of it that has changed lately; 0 if that may be noise, and 1 if the camera is too shaky to say."""
+        """The share of its top half that changed lately; 0 if that may be noise, and 1 if the camera is too shaky.
+
+        A lectern hides the lower half, and whoever passes in front crosses it.
+        """
         if self._shaken_for > _LATELY:
             return 1.0
         left, top, right, bottom = np.maximum(box.scaled(self._scale).int_corners, 0)
-        inside = self._unchanged_for[top:bottom, left:right]
+        inside = self._unchanged_for[top : (top + bottom) // 2, left:right]
         share = float(np.count_nonzero(inside < _LATELY)) / max(inside.size, 1)
         return share if share > _LEAST_SHARE else 0.0
