@@ -68,3 +68,20 @@ def test_only_the_first_run_loads_the_compiler_and_it_says_so_once(tmp_path):
     assert first.stdout == "36 True\n"
     assert [line.split()[:2] for line in first.stderr.splitlines()] == [["lockon:", "compiling"]]
     assert (second.stdout, second.stderr) == ("36 False\n", "")
+
+
+CAMERA_MOVES = """
+from lockon.features.camera_motion import CameraMotion
+from lockon.media.scene import Scene, Walker
+
+camera = CameraMotion()
+for frame in Scene(size=(480, 270), duration=0.3, walkers=[Walker()]).frames():
+    print(camera.update(frame).tolist())
+assert camera.measured
+"""
+
+
+def test_the_run_that_compiles_measures_the_same_as_later_ones(tmp_path):
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, later = (subprocess.check_output([sys.executable, "-c", CAMERA_MOVES], env=variables) for _ in range(2))
+    assert first == later

@@ -39,6 +39,7 @@ def kernel(function: Function) -> Function:
 
     Numba's cache watches only the kernel's own file, so a kernel never uses a kernel or constant from another.
     Nor does it use a set or a dictionary: their hash seeds come with the compiler, which a warm start never loads.
+    It adds floats in its own loops: `sum` and `mean` round one way when just compiled, and another from the cache.
     """
     compiled = numba.njit(function, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
     if not numba.config.DISABLE_JIT:

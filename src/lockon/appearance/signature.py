@@ -124,10 +124,12 @@ def _spread(histograms: Array, stripe: int, level: float, red: float, blue: floa
 def _edge_shares(levels: Array) -> Array:
     """The share of edge energy in each direction, for the middle and the rim of each stripe."""
     energy = np.full(STRIPES * 2 * _DIRECTIONS, 1e-3)
+    total = len(energy) * energy[0]
     for y in range(1, _ROWS - 1):
         for x in range(_FLANK, _FLANK + _COLUMNS):
             dx, dy = levels[y, x + 1] - levels[y, x - 1], levels[y + 1, x] - levels[y - 1, x]
             rim = abs(2 * x + 1 - levels.shape[1]) > _COLUMNS // 2
             direction = 0 if abs(dx) > 2 * abs(dy) else 1 if abs(dy) > 2 * abs(dx) else 2 + (dx * dy > 0)
             energy[(y * STRIPES // _ROWS * 2 + rim) * _DIRECTIONS + direction] += dx * dx + dy * dy
-    return np.asarray(energy / energy.sum())
+            total += dx * dx + dy * dy
+    return np.asarray(energy / total)

@@ -128,16 +128,21 @@ def _contrasts(level: Array, boxes: Array) -> Array:
         for row in range(rows):
             for column in range(columns):
                 weights[row * columns + column] = down[row] * across[column] - 1 / len(weights)
+        power = np.float32(0)
         for channel in range(channels):
             total = np.float32(0)
             for cell in range(len(weights)):
                 total += weights[cell] * flat[channel, cell]
             contrasts[box, channel] = total
-        contrasts[box] /= np.sqrt(np.square(contrasts[box]).sum()) + 1e-6
+            power += total * total
+        contrasts[box] /= np.sqrt(power) + 1e-6
     return contrasts
 
 
 @kernel
 def _profile(centre: float, half: float, count: int) -> Array:
-    weights = np.exp(-2 * ((np.arange(count) + 0.5 - centre) / max(half, 1)) ** 2) + 1e-12
-    return np.asarray(weights / weights.sum())
+    weights, total = np.empty(count), 0.0
+    for cell in range(count):
+        weights[cell] = np.exp(-2 * ((cell + 0.5 - centre) / max(half, 1)) ** 2) + 1e-12
+        total += weights[cell]
+    return weights / total

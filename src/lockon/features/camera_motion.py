@@ -125,11 +125,14 @@ def _consensus(before: Array, after: Array) -> tuple[complex, complex, int]:
             if support > best:
                 turn, shift, best = tried, moved, support
     for _ in range(2):
-        agreeing = np.abs(turn * before + shift - after) < _TOLERANCE
-        if agreeing.sum() < 2:
+        agreeing, old, new, cross, power = 0, 0j, 0j, 0j, 0j
+        for i in range(count):
+            point = np.complex128(before[i])
+            if abs(turn * point + shift - after[i]) < _TOLERANCE:
+                agreeing, old, new = agreeing + 1, old + point, new + after[i]
+                cross, power = cross + after[i] * point.conjugate(), power + point * point.conjugate()
+        if agreeing < 2:
             break
-        old, new = before[agreeing], after[agreeing]
-        spread = old - old.mean()
-        turn = ((new - new.mean()) * np.conj(spread)).sum() / (spread * np.conj(spread)).sum()
-        shift = new.mean() - turn * old.mean()
-    return turn, shift, int(agreeing.sum())
+        turn = (cross - new * old.conjugate() / agreeing) / (power - old * old.conjugate() / agreeing)
+        shift = (new - turn * old) / agreeing
+    return turn, shift, agreeing

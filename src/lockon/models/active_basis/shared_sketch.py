@@ -80,7 +80,9 @@ def _pursue(
             values = responses[steps[k, move, 0], row + margin + steps[k, move, 1], column + margin + steps[k, move, 2]]
             for m in range(count):
                 best[m] = max(best[m], values[m])
-        total = best.sum()
+        total = np.float32(0)
+        for m in range(count):
+            total += best[m]
         if total >= _UNCHANGED * tree[1]:
             elements[chosen, 0], elements[chosen, 1], elements[chosen, 2] = k, row, column
             means[chosen] = total / count
