@@ -4,13 +4,13 @@ The wheel is built from the working tree, and the git URL gives the last commit.
 """
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+PYTHON = Path(sys.executable).resolve()  # the links to it may lead through a folder that only root can read
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 # Root can write anywhere, so it runs lockon as `nobody`.
 AS_USER = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
@@ -32,17 +32,6 @@ def run(*command, **options):
 def require(condition, complaint):
     if not condition:
         sys.exit(f"check-install: {complaint}")
-
-
-def usable_python():
-    """A Python that the user can run, which one in root's home folder is not."""
-    for python in (Path(sys.executable).resolve(), shutil.which("python3", path=os.defpath)):
-        try:
-            run(python, "-c", "import tomllib, venv", cwd="/", **AS_USER)
-        except (OSError, TypeError, subprocess.CalledProcessError):
-            continue
-        return python
-    sys.exit("check-install: found no Python 3.11 or later that an unprivileged user can run")
 
 
 def check_contents(environment):
@@ -78,7 +67,6 @@ def check_demo(environment, home, work):
 
 
 def main():
-    python = usable_python()
     with tempfile.TemporaryDirectory(prefix="lockon-install-") as name:
         root = Path(name)
         root.chmod(0o755)
@@ -91,7 +79,7 @@ def main():
         run(*PIP, "wheel", "--no-deps", "--wheel-dir", root, CHECKOUT)
         for origin in (*root.glob("*.whl"), f"git+{CHECKOUT.as_uri()}"):
             print(f"From {origin}", flush=True)
-            run(python, "-m", "venv", "--clear", "--without-pip", environment)
+            run(PYTHON, "-m", "venv", "--clear", "--without-pip", environment)
             run(*PIP, "--python", environment / "bin/python", "install", "--no-compile", origin, cwd=root)
             check_contents(environment)
             check_demo(environment, home, work)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from lockon.arrays import Array
 from lockon.errors import UsageError
 
-BoxLike: TypeAlias = Iterable[float]
+type BoxLike = Iterable[float]
 
 MIN_SIDE = 4  # pixels; anything thinner has no appearance to learn
 _TOUR = (0.7548777, 0.5698403)  # steps across and down that cover a square evenly at every stage
@@ -23,12 +23,12 @@ class Box(NamedTuple):
     h: float
 
     @classmethod
-    def around(cls, x: float, y: float, w: float, h: float) -> "Box":
+    def around(cls, x: float, y: float, w: float, h: float) -> Box:
         """The box of this size whose centre is `x, y`."""
         return cls(float(x - w / 2), float(y - h / 2), float(w), float(h))
 
     @classmethod
-    def from_corners(cls, left: float, top: float, right: float, bottom: float) -> "Box":
+    def from_corners(cls, left: float, top: float, right: float, bottom: float) -> Box:
         return cls(float(left), float(top), float(right - left), float(bottom - top))
 
     @property
@@ -60,18 +60,18 @@ class Box(NamedTuple):
         """The side of a square of the same area: the unit for distances that should not depend on size."""
         return math.sqrt(self.area)
 
-    def shifted(self, dx: float, dy: float) -> "Box":
+    def shifted(self, dx: float, dy: float) -> Box:
         return Box(float(self.x + dx), float(self.y + dy), self.w, self.h)
 
-    def grown(self, across: float, down: float | None = None) -> "Box":
+    def grown(self, across: float, down: float | None = None) -> Box:
         """Width and height multiplied about the centre; one factor serves for both."""
         return Box.around(*self.centre, self.w * across, self.h * (across if down is None else down))
 
-    def scaled(self, factor: float) -> "Box":
+    def scaled(self, factor: float) -> Box:
         """The same box in a picture resized by `factor`."""
         return Box(*(float(value * factor) for value in self))
 
-    def clipped(self, width: float, height: float) -> "Box":
+    def clipped(self, width: float, height: float) -> Box:
         """The part inside a frame of this size, which may have no area."""
         x, y = min(max(self.x, 0.0), float(width)), min(max(self.y, 0.0), float(height))
         return Box(x, y, max(min(self.x + self.w, width) - x, 0.0), max(min(self.y + self.h, height) - y, 0.0))
@@ -79,7 +79,7 @@ class Box(NamedTuple):
     def share_inside(self, width: float, height: float) -> float:
         return self.clipped(width, height).area / self.area
 
-    def carried(self, motion: Array) -> "Box":
+    def carried(self, motion: Array) -> Box:
         """Where the camera's 3×3 `motion` takes a thing that stands still."""
         x, y, depth = (motion @ (*self.centre, 1.0)).tolist()
         zoom = math.sqrt(abs((motion[0, 0] * motion[1, 1] - motion[0, 1] * motion[1, 0]) / depth**2))
@@ -90,7 +90,7 @@ def checked_box(values: BoxLike, width: int | None = None, height: int | None = 
     """A caller's box, cut to a frame if its size is given, or an error that says why it cannot be tracked."""
     try:
         box = Box(*(float(value) for value in values))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(f"a box is four numbers x, y, w, h, not {values!r}") from None
     name = "box " + ",".join(f"{value:g}" for value in box)
     if not all(map(math.isfinite, box)):

@@ -9,14 +9,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
-from typing import ParamSpec, TypeVar
 
 from lockon.errors import LockonError, UsageError
 from lockon.extras import require_extra
 from lockon.threads import available_cores, set_threads
-
-Arguments = ParamSpec("Arguments")
-Outcome = TypeVar("Outcome")
 
 WORKER_DIED = "a worker process died; if memory ran out, use fewer jobs"
 _CONNECT_TIMEOUT = 10.0  # seconds
@@ -78,7 +74,7 @@ class _SeparateWorkers(Executor):
         self._pools: dict[int, ProcessPoolExecutor] = {}
         self._lifeline = lifeline
 
-    def submit(
+    def submit[**Arguments, Outcome](
         self, work: Callable[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Future[Outcome]:
         def feed() -> Outcome:

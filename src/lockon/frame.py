@@ -2,7 +2,6 @@
 
 import math
 from functools import cached_property
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -84,7 +83,7 @@ class Frame:
         return pick_blocks(self._pixels, rows, columns)
 
 
-FrameLike: TypeAlias = Frame | Array
+type FrameLike = Frame | Array
 
 
 def as_frame(frame: FrameLike) -> Frame:

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache, NullCache
@@ -16,7 +16,6 @@ from numba.core.runtime import rtsys
 
 _log = logging.getLogger(__name__)
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise; NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
@@ -34,7 +33,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         return None
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, cache on disk, and release the GIL.
 
     Numba's cache watches only the kernel's own file, so a kernel never uses a kernel or constant from another.
@@ -79,7 +78,7 @@ def _private_folder() -> Path | None:
         private = stat.S_ISDIR(found.st_mode) and found.st_uid == user and found.st_mode & 0o777 == stat.S_IRWXU
         if private and not replaceable and os.access(folder, os.W_OK):
             return folder
-    except (OSError, AttributeError):  # Windows has no geteuid
+    except OSError, AttributeError:  # Windows has no geteuid
         pass
     warnings.warn(
         "lockon has no private folder for compiled code, so every run compiles anew: set NUMBA_CACHE_DIR", stacklevel=1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -25,8 +25,8 @@ from lockon.tracks.target import Target
 if TYPE_CHECKING:
     from lockon.editing.both_ways import BothWays
 
-SourceLike: TypeAlias = str | int | PathLike[str] | Iterable[FrameLike]
-Step: TypeAlias = Callable[[Frame], Result]
+type SourceLike = str | int | PathLike[str] | Iterable[FrameLike]
+type Step = Callable[[Frame], Result]
 
 
 def track(

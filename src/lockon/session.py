@@ -47,7 +47,7 @@ class Session:
         tracker: str | Tracker = DEFAULT_TRACKER,
         target: Target | str | PathLike[str] | None = None,
         fps: float = DEFAULT_FPS,
-        rule: "Callable[[], Rule] | None" = None,
+        rule: Callable[[], Rule] | None = None,
         tracking: TrackingSettings | None = None,
     ) -> None:
         self._new_search, self._settings, self._fps = rule or _default_search, tracking or TrackingSettings(), fps
@@ -222,7 +222,7 @@ def _own_target(given: Target | str | PathLike[str]) -> Target:
     return Target.load(given)
 
 
-def _default_search() -> "Rule":
+def _default_search() -> Rule:
     from lockon.locking.search import Search  # not needed, and so not loaded, when a box is given
 
     return Search()

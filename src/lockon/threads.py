@@ -3,12 +3,8 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from lockon.errors import UsageError
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 # Libraries read these as they load, and SciPy's BLAS loads only when a kernel first multiplies matrices.
 _LIMIT_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -39,7 +35,7 @@ def set_threads(count: int | None) -> None:
     threadpool_limits(thread_count())
 
 
-def thread_map(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+def thread_map[Item, Outcome](work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
     """`work` on each item, in order, spread over the allowed threads. It pays only if `work` releases the GIL."""
     workers = min(thread_count(), len(items))
     if workers < 2:

@@ -58,7 +58,7 @@ class ConfidenceWeights:
     """Before a close look."""
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "ConfidenceWeights":
+    def from_json(cls, fields: dict[str, Any]) -> ConfidenceWeights:
         layered: dict[str, Any] = {name: Perceptron(**fields[name]) for name in ("correction", "held", "found")}
         return cls(**fields | layered)
 

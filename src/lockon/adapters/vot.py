@@ -1,7 +1,5 @@
 """A tracker for vot-toolkit's `python` protocol. It imports nothing from the toolkit."""
 
-from typing import TypeAlias
-
 from lockon.adapters.follower import Follower
 from lockon.clock import DEFAULT_FPS
 from lockon.errors import UsageError
@@ -10,7 +8,7 @@ from lockon.media.images import read_image
 from lockon.result import Result
 from lockon.trackers import DEFAULT_TRACKER
 
-Status: TypeAlias = tuple[tuple[float, ...], dict[str, float]]
+type Status = tuple[tuple[float, ...], dict[str, float]]
 
 
 class VotTracker:
@@ -38,7 +36,7 @@ class VotTracker:
                 raise UsageError("lockon starts from a rectangle: put `convert = rectangle` in trackers.ini")
             self._followers.append(Follower(self._tracker, self._fps))
             results.append(self._followers[-1].init(frame, region))
-        return list(map(_status, self._followers, results))
+        return list(map(_status, self._followers, results, strict=True))
 
 
 def _status(follower: Follower, result: Result) -> Status:

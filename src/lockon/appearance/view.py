@@ -32,7 +32,7 @@ class Objects(NamedTuple):
     alive: Array
     """The probability that it is a person or an animal, if it is a subject."""
 
-    def chosen(self, rows: Array) -> "Objects":
+    def chosen(self, rows: Array) -> Objects:
         return Objects(*(column[rows] for column in self))
 
 
@@ -46,7 +46,7 @@ class View:
         self.maps = network.backbone.trunk(frame.patch(region, width, height)[None])
 
     @classmethod
-    def whole(cls, network: Network, frame: Frame, region: Box | None = None, scale: float = 1.0) -> "View":
+    def whole(cls, network: Network, frame: Frame, region: Box | None = None, scale: float = 1.0) -> View:
         """The frame, or a `region` of the same shape, at `scale` times the usual size."""
         step, scale = STRIDES[-1], scale * math.sqrt(WHOLE_AREA) / frame.bounds.side
         width, height = (step * max(round(side * scale / step), 1) for side in (frame.width, frame.height))
@@ -55,7 +55,7 @@ class View:
     @classmethod
     def close_up(
         cls, network: Network, frame: Frame, subject: Box, context: float = _CLOSE_CONTEXT, pixels: int = _CLOSE_SIDE
-    ) -> "View":
+    ) -> View:
         """A square of `pixels` around the subject, moved into the frame and cut down to it."""
         side, size = _close_side(frame, subject, context), np.array(frame.bounds[2:])
         sides = np.minimum(side, size)

@@ -97,7 +97,7 @@ class Job:
             if record["fingerprint"] != self.fingerprint() or record["outputs"] != self._output_digests():
                 return None
             return Outcome(Status(record["outcome"].pop("status")), **record["outcome"])
-        except (OSError, SourceError, ValueError, LookupError, TypeError, AttributeError):
+        except OSError, SourceError, ValueError, LookupError, TypeError, AttributeError:
             return None  # no record, or a damaged one
 
     def _output_digests(self) -> dict[str, str]:

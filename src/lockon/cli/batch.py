@@ -67,7 +67,7 @@ def _fetch_backbone() -> None:
     shared_network()
 
 
-def _verdict(outcome: "Outcome") -> str:
+def _verdict(outcome: Outcome) -> str:
     verdict = outcome.status if outcome.lock_time is None else f"locked at {outcome.lock_time:.1f} s"
     return f"{verdict} ({outcome.note})" if outcome.note else verdict
 

@@ -89,7 +89,7 @@ def _step(name: str) -> Iterator[None]:
         raise LockonError(f"{name} failed: {error}{'. ' * bool(advice)}{advice}") from None
 
 
-def _open_video(stack: ExitStack, device: "NetworkCamera", url: str, stream: str | None) -> "Iterator[Frame] | None":
+def _open_video(stack: ExitStack, device: NetworkCamera, url: str, stream: str | None) -> Iterator[Frame] | None:
     """Only a stream that was asked for has to work."""
     from lockon.media.addresses import safe_name
     from lockon.media.source import open_live
@@ -123,7 +123,7 @@ def _described(axis: str, gain: float | None) -> str:
     )
 
 
-def _starter(url: str, stream: str | None, abilities: "Abilities", *, own_stream: bool) -> str:
+def _starter(url: str, stream: str | None, abilities: Abilities, *, own_stream: bool) -> str:
     from lockon.media.addresses import shareable
 
     def quoted(text: str) -> str:

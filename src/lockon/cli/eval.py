@@ -67,7 +67,7 @@ def evaluate(
         raise LockonError(f"{len(summary.unscored)} of {len(sequences)} sequences could not be scored")
 
 
-def _print_means(summary: "Summary") -> None:
+def _print_means(summary: Summary) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 

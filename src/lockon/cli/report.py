@@ -6,14 +6,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from lockon.progress import Progress, counted, silent
 
 if TYPE_CHECKING:
     from lockon.result import Result
 
-Item = TypeVar("Item")
 
 _SUGGESTIONS = 3
 _CLEARLY_BETTER = 0.1  # in probability; an early frame is the better start, since a run begins there
@@ -59,7 +58,7 @@ def progress_bar(*, wanted: bool = True) -> Iterator[Progress]:
 
 
 @contextmanager
-def progress(
+def progress[Item](
     frames: Iterable[Item], total: Callable[[], int | None], *, wanted: bool = True
 ) -> Iterator[Iterable[Item]]:
     """`frames`, counted by a bar. `total` is asked only if that is drawn, since it may have to read a whole file."""
@@ -82,7 +81,7 @@ class Tally:
         self._ids: set[int] = set()
         self._doubts = Doubts()
 
-    def add(self, *results: "Result") -> None:
+    def add(self, *results: Result) -> None:
         """One frame's results."""
         self.frames += 1
         for result in results:
@@ -120,7 +119,7 @@ class Tally:
         return f"{_counted(frames, 'frame')} in {seconds:.1f} s ({frames / seconds:.0f} fps)"
 
 
-def _promise(result: "Result") -> float:
+def _promise(result: Result) -> float:
     return sum(candidate.probability + _CLEARLY_BETTER for candidate in result.candidates[:_SUGGESTIONS])
 
 

@@ -28,7 +28,7 @@ def handling_endings(handler: Callable[[int, Any], object]) -> Iterator[None]:
 
 
 @contextmanager
-def stoppable(source: "Source") -> Iterator[Iterator["Frame"]]:
+def stoppable(source: Source) -> Iterator[Iterator[Frame]]:
     """The source's frames. A signal takes effect between two of them, so that all outputs end on the same one.
 
     It is the normal end of a live source, and interrupts a recorded one. A second signal interrupts at once.
@@ -44,7 +44,7 @@ def stoppable(source: "Source") -> Iterator[Iterator["Frame"]]:
         if source.live:
             source.close()
 
-    def frames() -> Iterator["Frame"]:
+    def frames() -> Iterator[Frame]:
         nonlocal finished
         for frame in source:
             if asked and not source.live:

@@ -93,7 +93,7 @@ def detect(
                 _save_picture(drawings[path], picture)
 
 
-def _save_picture(path: Path, picture: "Array") -> None:
+def _save_picture(path: Path, picture: Array) -> None:
     from lockon.media.images import write_png
     from lockon.media.outputs import staged, writing
 

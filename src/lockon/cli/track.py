@@ -105,7 +105,7 @@ def track(
 
 
 @contextmanager
-def _saving_target(run: "Run", path: Path, tally: Tally) -> Iterator[None]:
+def _saving_target(run: Run, path: Path, tally: Tally) -> Iterator[None]:
     """Saves at the end. What an unfinished run has learned is kept too, but never in place of an earlier file."""
     from lockon.media.outputs import inherit_access, partial_path
 

@@ -27,7 +27,7 @@ class Access:
     token: str | None = field(default=None, repr=False)
 
     @classmethod
-    def for_host(cls, host: str, token: str | None = None) -> "Access":
+    def for_host(cls, host: str, token: str | None = None) -> Access:
         """Makes up a token if `host` needs one and none is given."""
         return cls(host, token or (None if _is_loopback(host) else secrets.token_urlsafe(_TOKEN_BYTES)))
 

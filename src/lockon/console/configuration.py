@@ -3,7 +3,7 @@
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 import tomlkit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, ValidationError, model_validator
@@ -17,7 +17,7 @@ from lockon.ptz.controller import SHOT_SIZES, ControlSettings
 from lockon.ptz.director import Routine
 from lockon.ptz.opening import STREAM_PASSWORD_VARIABLE
 
-Section: TypeAlias = Literal["framing", "unattended"]
+type Section = Literal["framing", "unattended"]
 
 _NO_PASSWORD = f"a password does not belong in this file: set {PASSWORD_VARIABLE}, or {STREAM_PASSWORD_VARIABLE}"
 

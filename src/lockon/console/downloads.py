@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from lockon.editing.editor import Editor
 from lockon.editing.export import export
@@ -20,7 +20,7 @@ from lockon.media.rows import open_rows
 from lockon.media.video_writer import open_video
 from lockon.progress import Progress, counted
 
-Kind: TypeAlias = Literal["rows", "marks", "cvat", "yolo", "paths", "reframed", "annotated"]
+type Kind = Literal["rows", "marks", "cvat", "yolo", "paths", "reframed", "annotated"]
 
 KINDS: dict[Kind, tuple[str, str]] = {
     "rows": ("Rows", ".csv"),

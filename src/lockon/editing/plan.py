@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from lockon.trackers.base import Tracker
 from lockon.tracks.following import ONE_PLACE
 from lockon.tracks.settings import TrackingSettings
 
-Legs: TypeAlias = dict[tuple[int, Box, int], Leg]
+type Legs = dict[tuple[int, Box, int], Leg]
 """By the frame and the box of the mark, and the direction."""
 
 

@@ -105,7 +105,7 @@ def _ratio(aspect: str | float) -> float:
         width, _, height = str(aspect).lower().replace("x", ":").replace("/", ":").partition(":")
         if 0 < (ratio := float(width) / float(height or 1)) < math.inf and float(width) > 0:
             return ratio
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         pass
     raise UsageError(f"an aspect is a width and a height, such as 9:16, not {aspect!r}")
 

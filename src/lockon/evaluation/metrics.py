@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def score(boxes: Array, truth: Array) -> Scores:
 
 def mean_scores(scores: Collection[Scores]) -> Scores:
     """Each figure averaged over the sequences that have it. Sequences weigh equally, whatever their length."""
-    means = {}
+    means: dict[str, Any] = {}
     for figure in fields(Scores):
         values = [getattr(each, figure.name) for each in scores]
         means[figure.name] = np.mean([value for value in values if not np.isnan(value).any()] or values, axis=0)

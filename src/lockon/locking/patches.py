@@ -68,7 +68,7 @@ class PatchLattice:
         count, labels, stats, _ = cv2.connectedComponentsWithStats((surface > threshold).view(np.uint8))
         if count < 2:
             return None
-        strongest = 1 + np.bincount(labels.ravel(), surface.ravel())[1:].argmax()
+        strongest = 1 + np.bincount(labels.ravel().astype(np.intp), surface.ravel())[1:].argmax()
         region = Box(*(stats[strongest, :4] * np.tile(self._cell, 2)))
         smallest = self.boxes[:, 2:].min(axis=0)
         return Box.around(*region.centre, max(region.w, smallest[0]), max(region.h, smallest[1]))

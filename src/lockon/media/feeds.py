@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Generator
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 import av
 import av.logging
@@ -50,7 +50,7 @@ class Picture(NamedTuple):
     pixel_aspect: Fraction = Fraction(1)
 
 
-Feed: TypeAlias = Callable[[], Generator[Picture]]
+type Feed = Callable[[], Generator[Picture]]
 """Connects and gives pictures. A failure is a `SourceError` whose text is the bare reason, safe to show."""
 
 

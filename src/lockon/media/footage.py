@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from fractions import Fraction
 from os import PathLike
-from typing import Self, TypeAlias, TypeVar, cast
+from typing import Self, cast
 
 import numpy as np
 
@@ -20,8 +20,7 @@ from lockon.media.video_reader import Purpose, VideoReader
 from lockon.progress import Progress, silent
 from lockon.result import Result
 
-Item = TypeVar("Item")
-FootageLike: TypeAlias = str | PathLike[str] | Sequence[FrameLike]
+type FootageLike = str | PathLike[str] | Sequence[FrameLike]
 
 _HELD_PIXELS = 100_000_000  # of frames that wait to be given backwards: 150 MB of video, or 300 MB of RGB
 _HELD_FRAMES = 128
@@ -51,7 +50,7 @@ class Footage:
             _log.warning("%s", self.fault)
 
     @classmethod
-    def of(cls, source: "FootageLike | Footage", fps: float, progress: Progress) -> "AbstractContextManager[Footage]":
+    def of(cls, source: FootageLike | Footage, fps: float, progress: Progress) -> AbstractContextManager[Footage]:
         """Footage that the caller already has stays open."""
         return nullcontext(source) if isinstance(source, Footage) else cls(source, fps, progress)
 
@@ -108,7 +107,9 @@ class Footage:
             stop = start
 
 
-def with_gaps(numbers: range, items: Iterator[Item], number_of: Callable[[Item], int | None]) -> Iterator[Item | None]:
+def with_gaps[Item](
+    numbers: range, items: Iterator[Item], number_of: Callable[[Item], int | None]
+) -> Iterator[Item | None]:
     """For each of `numbers`, its frame among `items`, or `None` where that could not be read."""
     item = None
     for number in numbers:

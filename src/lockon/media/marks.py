@@ -4,7 +4,6 @@ import logging
 from collections.abc import Collection, Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,8 +11,8 @@ from lockon.box import Box, BoxLike, checked_box
 from lockon.errors import SourceError, UsageError
 from lockon.media.tables import read_table
 
-MarksLike: TypeAlias = str | PathLike[str] | Iterable[tuple[int, int, BoxLike | None]]
-Marks: TypeAlias = dict[int, dict[int, Box | None]]
+type MarksLike = str | PathLike[str] | Iterable[tuple[int, int, BoxLike | None]]
+type Marks = dict[int, dict[int, Box | None]]
 """By frame, then by id. `None` says that the target is absent until its next mark."""
 
 _COLUMNS = ("frame", "id", *Box._fields)
@@ -74,7 +73,7 @@ def _gathered(rows: Iterable[tuple[float, float, BoxLike | None]], allow_none: b
         try:
             frame, id, box = row
             whole = all(number >= 0 and float(number).is_integer() for number in (frame, id))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise UsageError(f"a mark is a frame, an id and a box or None, not {row!r}") from None
         if not whole:
             raise UsageError(f"a mark's frame and id are whole numbers, 0 or more, not {frame:g} and {id:g}")

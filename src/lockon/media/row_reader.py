@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from lockon.media.footage import Footage
 from lockon.media.tables import read_table
 from lockon.result import Result, State
 
-RowsLike: TypeAlias = str | PathLike[str] | Iterable[Result]
+type RowsLike = str | PathLike[str] | Iterable[Result]
 
 _COLUMNS = ("frame", "time", "state", *Box._fields, "confidence", "id")
 _OPTIONAL = ("time", "state", "confidence", "id")
@@ -36,7 +36,7 @@ class Rows(NamedTuple):
     covered: range
     """From the first row to the last, with a box or without."""
 
-    def of(self, id: int) -> "Rows":
+    def of(self, id: int) -> Rows:
         own = self.ids == id
         return Rows(self.frames[own], self.ids[own], self.boxes[own], self.confidences[own], self.covered)
 
@@ -104,7 +104,7 @@ def _table(path: Path) -> Array:
 def _json_table(path: Path) -> Array:
     try:
         return _tabled(json.loads(line) for line in path.read_bytes().splitlines() if line.strip())
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise SourceError(f"{path} does not hold a row in JSON on each line") from None
 
 

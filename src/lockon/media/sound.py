@@ -38,7 +38,7 @@ class Sound:
         for track in self._tracks.values():
             track.finish()
 
-    def _read(self, file: VideoFile) -> Iterator["av.Packet[av.AudioStream]"]:
+    def _read(self, file: VideoFile) -> Iterator[av.Packet[av.AudioStream]]:
         try:
             if self._sources:
                 yield from (packet for packet in file.container.demux(tuple(self._sources)) if packet.size)
@@ -63,7 +63,7 @@ class _Track:
         self._stream.metadata.update({key: value for key, value in source.metadata.items() if key == "language"})
         self._start = self._end = -float("inf")  # of the latest packet, in the new file
 
-    def write(self, packet: "av.Packet[av.AudioStream]", until: float) -> bool:
+    def write(self, packet: av.Packet[av.AudioStream], until: float) -> bool:
         """False if its time has not come."""
         stamp = seconds_of(packet.pts, self._tick)
         start = self._end if stamp is None else stamp - self._origin
@@ -82,7 +82,7 @@ class _Track:
         if not self._copied:
             self._output.mux(self._stream.encode(None))
 
-    def _mux(self, packet: "av.Packet[av.AudioStream]") -> None:
+    def _mux(self, packet: av.Packet[av.AudioStream]) -> None:
         if self._copied:
             packet.stream = self._stream
             self._output.mux(packet)

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 from lockon.clock import DEFAULT_FPS
 from lockon.errors import LockonError, SourceError, UsageError
@@ -24,7 +24,6 @@ from lockon.threads import thread_count
 
 __all__ = ["Source", "nothing_in", "open_live", "open_reader", "open_source", "read_ahead", "read_image"]
 
-Item = TypeVar("Item")
 
 _FRAMES_AHEAD = 4  # enough to ride out a slow key frame; 100 MB at 4K
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -184,7 +183,7 @@ def _at_least_one(frames: Iterator[Frame], name: str, span: Span) -> Iterator[Fr
     yield from frames
 
 
-def read_ahead(frames: Iterator[Item]) -> Generator[Item]:
+def read_ahead[Item](frames: Iterator[Item]) -> Generator[Item]:
     """The same, made a few ahead on another thread if one is allowed."""
     if thread_count() == 1:
         yield from frames

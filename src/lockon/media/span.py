@@ -5,13 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from numbers import Integral
-from typing import TypeAlias, TypeVar
 
 from lockon.arrays import Array
 from lockon.errors import UsageError
 
-Position: TypeAlias = int | timedelta
-Item = TypeVar("Item")
+type Position = int | timedelta
 
 _TIME_DIGITS = 3  # as in the rows, so that a time copied from a row names that row's frame
 
@@ -38,7 +36,7 @@ class Span:
     def has_ended(self, index: int, time: float) -> bool:
         return self.end is not None and _reached(self.end, index, time)
 
-    def select(self, timed: Iterable[tuple[Item, float]]) -> Iterator[tuple[int, Item, float]]:
+    def select[Item](self, timed: Iterable[tuple[Item, float]]) -> Iterator[tuple[int, Item, float]]:
         """The items in the span, each with its number and time."""
         for index, (item, time) in enumerate(timed):
             if self.has_ended(index, time):

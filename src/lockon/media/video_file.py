@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple, Self, TypeAlias, cast
+from typing import NamedTuple, Self, cast
 
 import av
 from av.container import InputContainer
@@ -16,7 +16,7 @@ _TEXT_FORMAT = "tty"  # FFmpeg would play any text file as terminal art
 MAX_DISORDER = 1.0  # seconds by which damage can reorder frames; a longer step back is a restarted clock
 _END_TOLERANCE = 0.5  # seconds by which an intact file's stated length may exceed its last frame
 
-VideoPacket: TypeAlias = "av.Packet[av.VideoStream]"
+type VideoPacket = av.Packet[av.VideoStream]
 
 
 class Decoded(NamedTuple):
@@ -33,7 +33,7 @@ class VideoFile:
         try:
             # Absolute, or a colon in the name is taken for a protocol.
             self.container = av.open(str(path.absolute()))
-        except (FileNotFoundError, PermissionError):
+        except FileNotFoundError, PermissionError:
             raise
         except av.FFmpegError as error:
             raise SourceError(f"cannot decode {name}: it is damaged or not a video ({error.strerror})") from None
@@ -70,7 +70,7 @@ class VideoFile:
             yield from self._pictures(packet)
         yield from self._pictures(None)
 
-    def shortfall(self, timing: "Timing") -> str | None:
+    def shortfall(self, timing: Timing) -> str | None:
         """Once all packets are read, and their frames timed: why that is not the whole video."""
         if self._unreadable:
             return f"{self.name} cannot be read to its end: {self._unreadable}"
@@ -94,7 +94,7 @@ class VideoFile:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _pictures(self, packet: "VideoPacket | None") -> list[Decoded | None]:
+    def _pictures(self, packet: VideoPacket | None) -> list[Decoded | None]:
         try:
             pictures = self.stream.decode(packet)
         except av.FFmpegError:

@@ -44,7 +44,7 @@ class SoftmaxMIL(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.inertia = inertia
         self.warm_start = warm_start
 
-    def fit(self, bags: Iterable[ArrayLike], labels: ArrayLike) -> "SoftmaxMIL":
+    def fit(self, bags: Iterable[ArrayLike], labels: ArrayLike) -> SoftmaxMIL:
         settings = MILSettings(**{field.name: getattr(self, field.name) for field in fields(MILSettings)})
         arrays, labels = _as_arrays(bags), np.asarray(labels)
         if labels.shape != (len(arrays),):

@@ -12,7 +12,7 @@ class Velocity(NamedTuple):
     tilt: float = 0.0
     zoom: float = 0.0
 
-    def overridden_by(self, hand: "Velocity") -> "Velocity":
+    def overridden_by(self, hand: Velocity) -> Velocity:
         """The operator's turn replaces all of it, and their zoom alone only the zoom."""
         return hand if hand.pan or hand.tilt else self._replace(zoom=hand.zoom or self.zoom)
 

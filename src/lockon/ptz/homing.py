@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -14,7 +13,7 @@ from lockon.frame import Frame
 from lockon.ptz.controller import Controller
 from lockon.ptz.response import MAX_DELAY
 
-SendHome: TypeAlias = Callable[[str | None], Future[None]]
+type SendHome = Callable[[str | None], Future[None]]
 
 _AT_REST = 0.25  # seconds of a still picture that end a journey
 _LONGEST_JOURNEY = 15.0  # seconds

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator
 from os import PathLike
-from typing import Self, TypeAlias
+from typing import Self
 
 from lockon.arrays import Array
 from lockon.box import Box
@@ -18,7 +18,7 @@ from lockon.media.source import open_source
 from lockon.ptz.camera import STILL, CameraRefusal, Velocity
 from lockon.ptz.mount import Mechanics, Mount, Pose, Reach
 
-Moment: TypeAlias = tuple[int, float, Callable[[Pose], Array]]
+type Moment = tuple[int, float, Callable[[Pose], Array]]
 """A frame's index and time, and what a camera would see of it from any pose."""
 
 _OPENING_VIEW = Pose(0.0, -0.1, 5.6)  # metres

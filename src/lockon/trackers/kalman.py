@@ -26,11 +26,11 @@ class Kalman(NamedTuple):
     size_variance: float
 
     @classmethod
-    def first(cls, box: Box, noise: float) -> "Kalman":
+    def first(cls, box: Box, noise: float) -> Kalman:
         """`noise` is the standard deviation of a measured box's place and size, as a share of its side."""
         return cls(box, (0.0, 0.0), noise**2 * box.area, 0.0, _FIRST_SPEED**2 * box.area, noise**2)
 
-    def predicted(self, motion: Array, elapsed: float) -> "Kalman":
+    def predicted(self, motion: Array, elapsed: float) -> Kalman:
         carried, stir = self.box.carried(motion), _ACCELERATION**2 * self.box.area * elapsed
         doubt = (_CAMERA_DOUBT * math.dist(carried.centre, self.box.centre)) ** 2
         spread = elapsed * (2 * self.covariance + elapsed * (self.speed_variance + stir / 3))
@@ -42,7 +42,7 @@ class Kalman(NamedTuple):
             size_variance=self.size_variance + _RESIZING**2 * elapsed,
         )
 
-    def ahead(self, motion: Array, elapsed: float, *, coasting: bool) -> "Kalman":
+    def ahead(self, motion: Array, elapsed: float, *, coasting: bool) -> Kalman:
         """`predicted`, for a target. Its size is left to its tracker: a zoom may be a camera that drives along."""
         fade = math.exp(-elapsed / _COAST_MEMORY) if coasting else 1.0
         velocity = fade * complex(*self.velocity)
@@ -51,14 +51,14 @@ class Kalman(NamedTuple):
         slower = self._replace(velocity=(velocity.real, velocity.imag)).predicted(motion, elapsed)
         return slower.at(Box.around(*slower.box.centre, self.box.w, self.box.h))
 
-    def placed(self, seen: Box) -> "Kalman":
+    def placed(self, seen: Box) -> Kalman:
         """`corrected`, by a tracker's box, which is smooth already and so is taken as it is."""
         return self.corrected(seen, STEADY_NOISE).at(seen)
 
-    def at(self, box: Box) -> "Kalman":
+    def at(self, box: Box) -> Kalman:
         return self._replace(box=box)
 
-    def corrected(self, seen: Box, noise: float) -> "Kalman":
+    def corrected(self, seen: Box, noise: float) -> Kalman:
         total = self.place_variance + noise**2 * seen.area
         place_gain, speed_gain = self.place_variance / total, self.covariance / total
         size_gain = self.size_variance / (self.size_variance + noise**2)

@@ -24,7 +24,7 @@ class Memory:
     means: Cues = field(default_factory=dict)
     seconds: float = 0.0
 
-    def after(self, cues: Cues, elapsed: float) -> "Memory":
+    def after(self, cues: Cues, elapsed: float) -> Memory:
         share = max(newest_share(elapsed, self.memory), elapsed / (self.seconds + elapsed))
         means = {name: value + (1 - share) * (self.means.get(name, value) - value) for name, value in cues.items()}
         return Memory(self.memory, means, self.seconds + elapsed)

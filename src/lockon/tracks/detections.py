@@ -1,14 +1,13 @@
 """Boxes from the caller's own detector."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 
 from lockon.appearance.view import Objects
 from lockon.errors import UsageError
 
-Detections: TypeAlias = Iterable[Iterable[float]]
+type Detections = Iterable[Iterable[float]]
 
 _UNSTATED_SCORE = 0.9
 _BEST_SCORE = 0.75  # about what the object head gives a plain subject, on whose scale the weights are fitted
@@ -20,7 +19,7 @@ def checked_detections(detections: Detections) -> Objects:
     try:
         rows = [[float(value) for value in row] for row in detections]
         table = np.array([[*row, _UNSTATED_SCORE] if len(row) == 4 else row for row in rows]).reshape(len(rows), 5)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UsageError(wanted) from None
     if not (np.isfinite(table).all() and (table[:, 2:] >= 0).all() and (table[:, 4] <= 1).all()):
         raise UsageError(f"{wanted}, but one has a negative size or a number out of range")

@@ -43,7 +43,7 @@ class SelectedTrack:
         target.confirm()
 
     @classmethod
-    def first_seen(cls, frame: Frame, box: Box, tracker: Tracker, settings: TrackingSettings) -> "SelectedTrack":
+    def first_seen(cls, frame: Frame, box: Box, tracker: Tracker, settings: TrackingSettings) -> SelectedTrack:
         match = tracker.start(frame, box)
         descriptor = descriptor_of(frame, match, network_of(tracker))
         track = cls(Target.first_seen(frame, box, descriptor.copy()), tracker, settings)

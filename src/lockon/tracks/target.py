@@ -43,11 +43,11 @@ class Target:
         self._models: dict[bool, _Model] = {}
 
     @classmethod
-    def first_seen(cls, frame: Frame, box: Box, descriptor: Array) -> "Target":
+    def first_seen(cls, frame: Frame, box: Box, descriptor: Array) -> Target:
         return cls(descriptor[None], _shape(frame, box), np.empty((0, WIDTH), np.float32), 0.5)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Target":
+    def load(cls, path: str | PathLike[str]) -> Target:
         from lockon.storage import load_arrays
 
         stored = load_arrays(path, _KIND, _VERSION)

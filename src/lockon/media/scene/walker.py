@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from lockon.box import Box
 
-Colour: TypeAlias = tuple[int, int, int]
-Point: TypeAlias = tuple[float, float]
+type Colour = tuple[int, int, int]
+type Point = tuple[float, float]
 
 _WIDTH = 0.38  # of the true box, in body heights
 _STRIDE = 0.85  # body heights covered by two steps

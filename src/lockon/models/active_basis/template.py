@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import TypeAlias
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from lockon.models.active_basis.matching import sketch_of
 from lockon.models.active_basis.model import Model
 from lockon.models.active_basis.template_file import load_model, save_model
 
-Image: TypeAlias = Array | Frame | str | PathLike[str]
+type Image = Array | Frame | str | PathLike[str]
 
 _PICTURE_ZOOM = 6
 
@@ -43,7 +42,7 @@ class Template:
         negatives: Image | Iterable[Image] = (),
         kernel: str = "linear",
         settings: TemplateSettings | None = None,
-    ) -> "Template":
+    ) -> Template:
         """The object fills each image, or lies at `box` in all of them, or at one of `boxes` in each.
 
         An SVM learns to tell it from `negatives`, images without it, or else from the boxes' surround. With neither,
@@ -61,7 +60,7 @@ class Template:
         return cls(*learn(examples, _greys(negatives), kernel, settings or TemplateSettings()))
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Template":
+    def load(cls, path: str | PathLike[str]) -> Template:
         return cls(load_model(path))
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 from urllib.parse import quote, urlsplit
 
 import httpx
@@ -17,8 +16,6 @@ from lockon.ptz.onvif import soap
 from lockon.ptz.onvif.profile import Lacking, Profile, Stale
 from lockon.ptz.onvif.soap import Client, Denied, Refused, Unknown
 from lockon.ptz.onvif.trust import Untrusted, is_distrust, shown_fingerprint, tls_context
-
-Answer = TypeVar("Answer")
 
 STALE_AFTER = 0.25  # seconds after which a move that is still unsent is dropped
 _RTSP_PORTS = {"rtsp": 554, "rtsps": 322}
@@ -73,7 +70,7 @@ class OnvifCamera:
     def close(self) -> None:
         self._http.close()
 
-    def _request(self, send: Callable[[Profile], Answer]) -> Answer:
+    def _request[Answer](self, send: Callable[[Profile], Answer]) -> Answer:
         try:
             profile = self._profile
             if profile is not None:
@@ -123,7 +120,7 @@ class OnvifCamera:
             return Profile(client, self._address.options.get("profile"))
         except Unknown:
             raise
-        except (Denied, Refused):  # makers word a refused login in ways of their own
+        except Denied, Refused:  # makers word a refused login in ways of their own
             return None
 
 

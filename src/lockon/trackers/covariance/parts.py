@@ -80,7 +80,7 @@ class PartModel:
         self._recent: deque[Array] = deque(maxlen=memory)
         self._set_mean(self._first)
 
-    def without_colour(self) -> "PartModel":
+    def without_colour(self) -> PartModel:
         """The model that the same views would have given in grey."""
         ridge = self._ridge * np.eye(7)
         views = _TO_GREY @ (self.mean[None] - ridge) @ _TO_GREY.T + ridge
