@@ -47,7 +47,7 @@ class Session:
         tracker: str | Tracker = DEFAULT_TRACKER,
         target: Target | str | PathLike[str] | None = None,
         fps: float = DEFAULT_FPS,
-        rule: Callable[[], Rule] | None = None,
+        rule: "Callable[[], Rule] | None" = None,  # noqa: UP037 (inspect.signature would look for Rule)
         tracking: TrackingSettings | None = None,
     ) -> None:
         self._new_search, self._settings, self._fps = rule or _default_search, tracking or TrackingSettings(), fps

@@ -18,7 +18,7 @@ TRACKER_NAMES = tuple(_CLASSES)
 DEFAULT_TRACKER = "fusion"
 
 
-def create_tracker(name: str = DEFAULT_TRACKER, **options: Any) -> Tracker:
+def create_tracker(name: str = DEFAULT_TRACKER, **options: Any) -> "Tracker":  # noqa: UP037 (not imported at run time)
     """A new tracker. `options` are `fps` and `settings`, an instance of that tracker's settings class."""
     if name not in _CLASSES:
         raise UsageError(f"unknown tracker {name!r}: choose from {', '.join(TRACKER_NAMES)}")
