@@ -16,8 +16,11 @@ from types import ModuleType
 import numpy as np
 
 from lockon.frame import Frame
+from lockon.result import Result
 
 HALVES = ("tune", "check")
+GROUPS = ("all", *HALVES)
+NO_BOX = (np.nan,) * 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Clip:
         return self.folder.name
 
     @property
+    def place(self) -> str:
+        """SET/CLIP"""
+        return f"{self.folder.parent.name}/{self.name}"
+
+    @property
     def video(self) -> Path:
         return self.folder / "video.mp4"
 
@@ -39,12 +47,20 @@ class Clip:
         return _info(self.folder)
 
     @property
+    def scorer(self) -> ModuleType:
+        return load_scorer(self.folder.parents[1])
+
+    @property
     def has_truth(self) -> bool:
         return (self.folder / "truth.csv").exists()
 
     def truth(self) -> np.ndarray:
         """(frames, 4) boxes, NaN where the target is absent."""
-        return load_scorer(self.folder.parent).read_boxes(self.folder / "truth.csv")
+        return self.scorer.read_boxes(self.folder / "truth.csv")
+
+    def people(self) -> np.ndarray:
+        """Everybody's boxes, as rows of frame, id, x, y, w, h."""
+        return np.loadtxt(self.folder / "people.csv", delimiter=",", skiprows=1)
 
     def frames(self, limit: int | None = None) -> Iterator[Frame]:
         from lockon.media.source import open_source
@@ -52,27 +68,34 @@ class Clip:
         with open_source(self.video) as source:
             yield from islice(source, limit)
 
+    def auc(self, boxes: np.ndarray, start: int = 0) -> float:
+        """Of boxes that begin at the frame `start`."""
+        return self.scorer.track_scores(boxes, self.truth()[start : start + len(boxes)])["auc"]
 
-def list_clips(folder: Path | str, names: Iterable[str] | None = None, half: str | None = None) -> list[Clip]:
-    """A set's clips in name order: all, or those in `names`, or those in one of `HALVES`."""
-    folders = sorted(video.parent for video in Path(folder).glob("*/video.mp4"))
+
+def list_clips(folder: Path) -> list[Clip]:
+    """A set's clips, in name order."""
+    folders = sorted(video.parent for video in folder.glob("*/video.mp4"))
     if not folders:
-        raise SystemExit(f"{folder} holds no clips (folders with a video.mp4)")
-    known = {path.name for path in folders}
-    wanted = known if names is None else set(names)
-    if wanted - known:
-        raise SystemExit(f"{folder} has no clip named {', '.join(sorted(wanted - known))}")
+        raise FileNotFoundError(f"{folder} holds no clips (folders with a video.mp4)")
     halves = _halves(folders)
-    return [Clip(path, halves[path]) for path in folders if path.name in wanted and half in (None, halves[path])]
+    return [Clip(path, halves[path]) for path in folders]
+
+
+def within[Value](group: str, by_clip: dict[Clip, Value]) -> dict[Clip, Value]:
+    """The part that belongs to one of `GROUPS`."""
+    return {clip: value for clip, value in by_clip.items() if group in ("all", clip.half)}
+
+
+def boxes_of(results: Iterable[Result]) -> np.ndarray:
+    """(results, 4) boxes, NaN where there is none."""
+    return np.array([result.box or NO_BOX for result in results])
 
 
 @cache
-def load_scorer(folder: Path | str) -> ModuleType:
-    """The module DATA/../tools/score.py, given the set's folder DATA/SET."""
-    path = Path(folder).resolve().parent.parent / "tools" / "score.py"
-    if not path.exists():
-        raise SystemExit(f"the scorer {path} is missing")
-    spec = importlib.util.spec_from_file_location("score", path)
+def load_scorer(data: Path) -> ModuleType:
+    """The module DATA/../tools/score.py."""
+    spec = importlib.util.spec_from_file_location("score", data.resolve().parent / "tools/score.py")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
@@ -85,7 +108,8 @@ def _info(folder: Path) -> dict:
 
 def _halves(folders: list[Path]) -> dict[Path, str]:
     """As DATA/check.txt has them, or else two halves of about equal size that share no target."""
-    held_back = load_scorer(folders[0].parent).check_clips(folders[0].parents[1])
+    data = folders[0].parents[1]
+    held_back = load_scorer(data).check_clips(data)
     if any(name == folders[0].parent.name for name, _ in held_back):
         return {folder: HALVES[(folder.parent.name, folder.name) in held_back] for folder in folders}
     groups = defaultdict(list)

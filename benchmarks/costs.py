@@ -9,9 +9,9 @@ the largest people of the fullest frame of DATA/crowd/MOT16-09, and are followed
 from pathlib import Path
 
 import numpy as np
-from clips import Clip, list_clips
 from harness import parser_for, timed
 from opencv_trackers import Peer
+from script_clips import Clip, list_clips
 
 import lockon
 from lockon.media.source import open_source

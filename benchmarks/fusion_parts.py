@@ -6,8 +6,8 @@ python benchmarks/fusion_parts.py DATA/sequences DATA/follow --frames 200
 from pathlib import Path
 
 import numpy as np
-from clips import Clip, list_clips, load_scorer
 from harness import boxes_of, parser_for
+from script_clips import Clip, list_clips, load_scorer
 
 import lockon
 from lockon.features.camera_motion import CameraMotion

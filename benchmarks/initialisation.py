@@ -10,8 +10,8 @@ frame of the lock, or on the five frames up to it.
 from pathlib import Path
 
 import numpy as np
-from clips import Clip, list_clips, load_scorer
 from harness import NO_BOX, boxes_of, names, parser_for
+from script_clips import Clip, list_clips, load_scorer
 
 import lockon
 from lockon.trackers.covariance import CovarianceTracker

@@ -9,8 +9,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-from clips import list_clips
 from harness import parser_for
+from script_clips import list_clips
 
 import lockon
 from lockon.box import iou

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from clips import Clip, list_clips, load_scorer
 from harness import boxes_of, figures, parser_for
+from script_clips import Clip, list_clips, load_scorer
 
 import lockon
 from lockon.frame import Frame

@@ -14,9 +14,9 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from clips import HALVES, Clip, list_clips, load_scorer
 from harness import figures, names, parser_for, speed, timed
 from opencv_trackers import Peer
+from script_clips import HALVES, Clip, list_clips, load_scorer
 
 import lockon
 from lockon.evaluation.runs import WARM_UP

@@ -16,9 +16,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from clips import HALVES, Clip, list_clips, load_scorer
 from harness import figures, names, parser_for, timed
 from opencv_trackers import PEERS, Peer
+from script_clips import HALVES, Clip, list_clips, load_scorer
 
 import lockon
 from lockon.evaluation.runs import WARM_UP

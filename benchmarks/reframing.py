@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from clips import HALVES, Clip, list_clips, load_scorer
 from harness import boxes_of, figures, parser_for
+from script_clips import HALVES, Clip, list_clips, load_scorer
 
 import lockon
 

@@ -12,8 +12,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from clips import HALVES, Clip, list_clips
 from harness import parser_for
+from script_clips import HALVES, Clip, list_clips
 
 import lockon
 from lockon.box import iou

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cv2
+from speed_table.inputs import PAIR, film, joined
 
 from lockon.media.scene import Scene
-from speed_table.inputs import PAIR, film, joined
 
 SCENE = Scene(size=(640, 360), duration=4)
 REPEATS = 3

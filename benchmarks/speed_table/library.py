@@ -8,6 +8,7 @@ from pathlib import Path
 
 import av
 from opencv_trackers import follower, has_peers
+from speed_table.inputs import FPS, PAIR, crowd, film
 
 import lockon
 from lockon.console.shot import Shot
@@ -17,7 +18,6 @@ from lockon.media.scene import Scene, Walker
 from lockon.media.source import open_source
 from lockon.media.video_writer import open_video
 from lockon.trackers import TRACKER_NAMES
-from speed_table.inputs import FPS, PAIR, crowd, film
 
 SIZES = {"160x120": (160, 120), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 BOX_HEIGHTS = (15, 60, 250, 800)

@@ -1,0 +1,51 @@
+"""What a benchmark is given: the data, the options, and folders to work in."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import mkdtemp
+from types import ModuleType
+
+from benchmarks.clips import HALVES, Clip, list_clips, load_scorer
+
+ROOT = Path(__file__).parents[1]
+KEPT = ROOT / "out/benchmarks"
+"""What no change to lockon's tracking alters, and so lasts from run to run: test videos, and the peers' rows."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """`python -m benchmarks --help` describes the options."""
+
+    data: Path
+    scratch: Path
+    """Lasts for the whole run, so that benchmarks can share their work."""
+    models: Path | None = None
+    quick: bool = False
+    per_clip: bool = False
+    sheets: Path | None = None
+    baseline: Path | None = None
+    half: str | None = None
+    trackers: list[str] | None = None
+    sets: list[str] | None = None
+    weights: Path | None = None
+
+    @property
+    def scorer(self) -> ModuleType:
+        return load_scorer(self.data)
+
+    def size[Size](self, full: Size, *, quick: Size) -> Size:
+        return quick if self.quick else full
+
+    def folder(self) -> Path:
+        """A new, empty one."""
+        return Path(mkdtemp(dir=self.scratch))
+
+    def clips(self, name: str, kind: str = "track") -> list[Clip]:
+        """The clips of a set that the scorer counts for `track`, `lock` or `crowd`. If quick, each half's smallest."""
+        scored = self.scorer.clips_for(kind, self.data / name)
+        clips = [clip for clip in list_clips(self.data / name) if clip.folder in scored]
+        clips = [clip for clip in clips if self.half in (None, clip.half)]
+        if not self.quick:
+            return clips
+        clips.sort(key=lambda clip: (not clip.has_truth, clip.video.stat().st_size))
+        return [clip for half in HALVES for clip in [each for each in clips if each.half == half][:1]]

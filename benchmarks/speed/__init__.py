@@ -1,0 +1,1 @@
+"""Time and memory. Each of these needs the machine to itself."""
