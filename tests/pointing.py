@@ -9,6 +9,7 @@ from contextlib import suppress
 from playwright.sync_api import expect
 
 PATIENCE = 60  # seconds; a first run compiles the kernels
+SIZE = 320, 180  # of the frames in these tests
 SCREENS = {
     "desktop": {"viewport": {"width": 1100, "height": 700}},
     "phone": {"viewport": {"width": 390, "height": 664}, "has_touch": True, "is_mobile": True},
@@ -25,13 +26,15 @@ def until(condition):
     return outcome
 
 
-def on_screen(page, x, y, size=(320, 180)):
-    """Of a point in a frame."""
-    area = page.locator("#picture").bounding_box()
+def on_canvas(area, x, y, size=SIZE):
+    """Where a point of a frame is on the screen, if the canvas covers `area`."""
     scale = min(area["width"] / size[0], area["height"] / size[1])
-    return area["x"] + area["width"] / 2 + (x - size[0] / 2) * scale, area["y"] + area["height"] / 2 + (
-        y - size[1] / 2
-    ) * scale
+    left, top = area["x"] + (area["width"] - size[0] * scale) / 2, area["y"] + (area["height"] - size[1] * scale) / 2
+    return left + x * scale, top + y * scale
+
+
+def on_screen(page, x, y, size=SIZE):
+    return on_canvas(page.locator("#picture").bounding_box(), x, y, size)
 
 
 def drag(page, x, y, w, h, meanwhile=lambda: None, pointer=None):

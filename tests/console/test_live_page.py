@@ -2,38 +2,18 @@ import csv
 import re
 import shutil
 import socket
-import threading
 
 import av
 import pytest
 from playwright.sync_api import expect
 from pointing import PATIENCE, SCREENS, Finger, Line, drag, on_screen, until
+from stepped_feed import SteppedFeed, holds, play
 
 from lockon.box import iou
 from lockon.console.access import Access
 from lockon.console.configuration import Configuration
-from lockon.console.feeds import Feed
 from lockon.media.scene import Scene
 from lockon.ptz.camera import STILL, CameraError
-
-
-class SteppedFeed(Feed):
-    """A live source that gives a frame for each `steps.release()`."""
-
-    def __init__(self, scene):
-        super().__init__("steps", scene.fps)
-        self.steps, self._scene, self._closed = threading.Semaphore(), scene, False
-
-    def frames(self):
-        for frame in self._scene.frames():
-            self.steps.acquire()
-            if self._closed:
-                return
-            yield frame
-
-    def close(self):
-        self._closed = True
-        self.steps.release()
 
 
 def test_a_box_is_dragged_recorded_and_released(page, console, short_scene):
@@ -69,18 +49,6 @@ def test_a_box_is_dragged_recorded_and_released(page, console, short_scene):
         assert sum(1 for _ in video.decode(video=0)) == 8
     page.keyboard.press("Escape")
     expect(page.locator("#state")).to_have_text("Searching")
-
-
-def play(served, feed, frames):
-    for _ in range(frames):
-        shot = served.desk.shot
-        feed.steps.release()
-        until(lambda shot=shot: served.desk.shot is not shot)
-
-
-def holds(served, box):
-    held = served.desk.shot.result.box
-    return held and iou(held, box) > 0.5
 
 
 @pytest.fixture
