@@ -1,3 +1,4 @@
+import mimetypes
 from http.client import HTTPConnection
 
 import pytest
@@ -70,3 +71,19 @@ def test_only_recordings_can_be_downloaded(console, short_clip):
     served.desk.folder.mkdir()
     (served.desk.folder / "notes.csv").write_text("private")
     assert get(served, "/recordings/notes.csv").status == 404
+
+
+def test_the_page_has_its_own_types_whatever_the_system_says(console, rig, monkeypatch):
+    """Windows takes them from its registry, which any installer may have changed."""
+    mimetypes.init()
+    types = {
+        "live.html": "text/html",
+        "live.js": "text/javascript",
+        "live.css": "text/css",
+        "icon.svg": "image/svg+xml",
+    }
+    for name in types:
+        monkeypatch.setitem(mimetypes.types_map, "." + name.split(".")[1], "text/plain")
+    assert mimetypes.guess_type("live.js")[0] == "text/plain"
+    served = console(rig)
+    assert {name: get(served, "/" + name).getheader("Content-Type").split(";")[0] for name in types} == types

@@ -1,5 +1,6 @@
 """The page, its WebSocket and its downloads, served by uvicorn."""
 
+import mimetypes
 import os
 import socket
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from lockon.console.viewer import Viewer
 from lockon.errors import LockonError
 
 _PAGE = Path(__file__).with_name("page")
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _LONGEST_COMMAND = 4096  # bytes
 _GRACE = 1  # seconds that a stalled viewer may hold up the exit
 
@@ -47,6 +49,8 @@ def serving(desk: Desk, access: Access, listener: socket.socket) -> Iterator[Cal
 
 
 def _server(desk: Desk, access: Access) -> uvicorn.Server:
+    for suffix, kind in _TYPES.items():  # Windows' registry may say otherwise, and a browser then refuses the file
+        mimetypes.add_type(kind, suffix)
     app = FastAPI(openapi_url=None)
 
     @app.websocket("/socket")
