@@ -1,14 +1,26 @@
 """The one file that sets up a live console. What is changed on the page is written back to it."""
 
+import difflib
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomlkit
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    Strict,
+    ValidationError,
+    model_validator,
+)
+from tomlkit.items import Array, Item
 
 from lockon.box import Box
+from lockon.console.mistakes import BACKSLASH, line_of, syntax_mistake
 from lockon.errors import LockonError, UsageError
 from lockon.media.addresses import holds_password
 from lockon.media.outputs import staged, writing
@@ -28,54 +40,81 @@ def _without_password(address: str) -> str:
     return address
 
 
+def _without_escapes(given: Any) -> Any:
+    """TOML finds a tab and a line end in the Windows path "C:\\temp\\new"."""
+    if isinstance(given, str) and any(each < " " for each in given):
+        raise ValueError(BACKSLASH)
+    return given
+
+
 def _within_view(zone: list[float]) -> list[float]:
     if len(zone) != 4 or min(zone[2:]) <= 0 or min(zone) < 0 or max(zone[0] + zone[2], zone[1] + zone[3]) > 1.01:
-        raise ValueError("a zone is [x, y, w, h], in shares of the home view from 0 to 1")
+        raise ValueError(_FORMS["zones"])
     return zone
 
 
-_Address = Annotated[str, AfterValidator(_without_password)]
+def _share(default: float | None, least: float, most: float) -> Any:
+    return Field(
+        default, ge=least, le=most, description=f"a number from {least} to {most}, with a decimal point and no quotes"
+    )
+
+
+_Address = Annotated[str, AfterValidator(_without_password), BeforeValidator(_without_escapes)]
+_File = Annotated[Path, Strict(False), BeforeValidator(_without_escapes)]
+_Zone = Annotated[list[float], AfterValidator(_within_view)]
 
 
 class _Table(BaseModel):
+    """A field's description says how to write it."""
+
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
-    def _name_strangers(cls, given: Any) -> Any:
-        if isinstance(given, dict) and (strangers := sorted(given.keys() - cls.model_fields.keys())):
-            known = f"there is no setting {strangers[0]!r}; there are {', '.join(cls.model_fields)}"
-            raise ValueError(_NO_PASSWORD if "pass" in strangers[0].lower() else known)
-        return given
+    def _without_blanks(cls, given: Any) -> Any:
+        return {name: value for name, value in given.items() if value != ""} if isinstance(given, dict) else given
 
 
 class Framing(_Table):
-    shot_size: float | None = Field(default=None, ge=SHOT_SIZES[0], le=SHOT_SIZES[1])
-    headroom: float | None = Field(default=None, ge=0, le=0.5)
-    dead_zone: float = Field(default=ControlSettings.dead_zone, ge=0.01, le=0.4)
-    top_speed: float = Field(default=ControlSettings.top_speed, ge=0.05, le=1)
-    zoom: bool = ControlSettings.zoom
+    shot_size: float | None = _share(None, *SHOT_SIZES)
+    headroom: float | None = _share(None, 0, 0.5)
+    dead_zone: float = _share(ControlSettings.dead_zone, 0.01, 0.4)
+    top_speed: float = _share(ControlSettings.top_speed, 0.05, 1)
+    zoom: bool = Field(ControlSettings.zoom, description="true or false, in small letters and without quotes")
 
     def control(self) -> ControlSettings:
         return ControlSettings(target_height=self.shot_size, **self.model_dump(exclude={"shot_size"}))
 
 
 class Unattended(_Table):
-    return_after: float | None = Field(default=None, gt=0)
-    home: str | int | None = None
-    zones: list[Annotated[list[float], AfterValidator(_within_view)]] = Field(default=[], max_length=32)
+    return_after: float | None = Field(None, gt=0, description="seconds above 0, with no unit or quotes, such as 2.5")
+    home: str | int | None = Field(None, description="a preset's number, such as 1, or its name in quotes")
+    zones: list[_Zone] = Field(
+        [],
+        max_length=32,
+        description="up to 32 of [x, y, w, h] in shares of the home view, such as [[0.1, 0.25, 0.8, 0.4]]",
+    )
 
     def routine(self) -> Routine:
-        home = None if self.home in (None, "") else str(self.home)
+        home = None if self.home is None else str(self.home)
         return Routine(return_after=self.return_after, home=home, zones=tuple(Box(*zone) for zone in self.zones))
 
 
 class Settings(_Table):
-    source: _Address | int | None = None
-    ptz: _Address | None = None
-    target: Annotated[Path, Strict(False)] | None = None
-    framing: Framing = Framing()
-    unattended: Unattended = Unattended()
+    source: _Address | int | None = Field(None, description="an address or a file's name in quotes, or a number")
+    ptz: _Address | None = Field(None, description="a camera's address in quotes")
+    target: _File | None = Field(None, description="a file's name in quotes")
+    framing: Framing = Field(Framing(), description="settings below one [framing]")
+    unattended: Unattended = Field(Unattended(), description="settings below one [unattended]")
+
+
+_TABLES: dict[str, type[_Table]] = {"": Settings, "framing": Framing, "unattended": Unattended}
+_SECTIONS = {name: section for section, table in _TABLES.items() for name in table.model_fields}
+_FORMS = {
+    name: f"{name} takes {field.description}"
+    for table in _TABLES.values()
+    for name, field in table.model_fields.items()
+}
 
 
 class Configuration:
@@ -83,7 +122,7 @@ class Configuration:
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path
-        self.settings = _checked(_read(path), f"{path}: ") if path else Settings()
+        self.settings = _read(path) if path else Settings()
         self.fault: str | None = None
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="lockon-configuration")
 
@@ -95,7 +134,10 @@ class Configuration:
     def change(self, section: Section, values: dict[str, Any]) -> None:
         """It does not wait for the disk. `None` takes a setting out."""
         everything = self.settings.model_dump()
-        self.settings = _checked(everything | {section: everything[section] | values}, "")
+        try:
+            self.settings = Settings.model_validate(everything | {section: everything[section] | values})
+        except ValidationError as error:
+            raise UsageError(_first_mistake(error)[1]) from None
         if self.path:
             self._writer.submit(self._save, self.path, section, values)
 
@@ -109,35 +151,61 @@ class Configuration:
         """Into the file as it is now, so that comments and edits by hand are kept."""
         try:
             with writing(path):
-                document = tomlkit.parse(path.read_bytes().decode("utf-8-sig"))
+                line_end = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
+                document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
                 table = document.setdefault(section, tomlkit.table())
                 for name, value in values.items():
-                    table.pop(name, None) if value is None else table.update({name: value})
+                    _put(table, name, value)
                 with staged(path) as partial:
-                    partial.write_bytes(tomlkit.dumps(document).encode())
+                    partial.write_text(tomlkit.dumps(document), encoding="utf-8", newline=line_end)
             self.fault = None
         except (LockonError, ValueError) as error:
             cause = error if isinstance(error, LockonError) else f"{path} is no longer TOML"
             self.fault = f"the change lasts only until lockon ends: {cause}"
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _put(table: dict[str, Any], name: str, value: Any) -> None:
+    """The comments beside it, or beside its items, stay."""
+    old = table.get(name)
+    if isinstance(old, Array) and old and old == value[: len(old)]:
+        old.extend(value[len(old) :])
+    elif value is not None:
+        table[name] = value
+    elif isinstance(old, Item) and old.trivia.comment:
+        old.trivia.indent += "# "
+    else:
+        table.pop(name, None)
+
+
+def _read(path: Path) -> Settings:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return Settings.model_validate(tomllib.loads(text))
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text: save it as that") from None
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not TOML: {error}") from None
-
-
-def _checked(given: dict[str, Any], prefix: str) -> Settings:
-    """No value is quoted, since it might be a password."""
-    try:
-        return Settings.model_validate(given)
+        line, remedy = syntax_mistake(text, error, _FORMS)
     except ValidationError as error:
-        first = error.errors()[0]
-    place = ".".join(map(str, first["loc"][: 2 if first["loc"][:1] in [("framing",), ("unattended",)] else 1]))
-    problem = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    raise UsageError(f"{prefix}{place}{': ' * bool(place)}{problem}")
+        keys, remedy = _first_mistake(error)
+        line = line_of(text, keys)
+    raise UsageError(f"{path}, line {line}: {remedy}")
+
+
+def _first_mistake(error: ValidationError) -> tuple[list[str], str]:
+    """The setting's name after its section's, and the remedy."""
+    first = error.errors()[0]
+    keys = [str(key) for key in first["loc"][: 2 if first["loc"][0] in ("framing", "unattended") else 1]]
+    if first["type"] == "extra_forbidden":
+        return keys, _for_unknown(keys[-1])
+    return keys, str(first["ctx"]["error"]) if first["type"] == "value_error" else _FORMS[keys[-1]]
+
+
+def _for_unknown(name: str) -> str:
+    if name in _SECTIONS:
+        return f"{name} belongs {f'under [{_SECTIONS[name]}]' if _SECTIONS[name] else 'above the first [section]'}"
+    if "pass" in name.lower():
+        return _NO_PASSWORD
+    close = difflib.get_close_matches(name.lower(), _SECTIONS, 1)
+    return f"there is no setting {name!r}; " + (f"write {close[0]}" if close else f"there are {', '.join(_SECTIONS)}")
