@@ -80,17 +80,19 @@ class Framing(_Table):
     headroom: float | None = _share(None, 0, 0.5)
     dead_zone: float = _share(ControlSettings.dead_zone, 0.01, 0.4)
     top_speed: float = _share(ControlSettings.top_speed, 0.05, 1)
-    zoom: bool = Field(ControlSettings.zoom, description="true or false, in small letters and without quotes")
+    zoom: bool = Field(default=ControlSettings.zoom, description="true or false, in small letters and without quotes")
 
     def control(self) -> ControlSettings:
         return ControlSettings(target_height=self.shot_size, **self.model_dump(exclude={"shot_size"}))
 
 
 class Unattended(_Table):
-    return_after: float | None = Field(None, gt=0, description="seconds above 0, with no unit or quotes, such as 2.5")
-    home: str | int | None = Field(None, description="a preset's number, such as 1, or its name in quotes")
+    return_after: float | None = Field(
+        default=None, gt=0, description="seconds above 0, with no unit or quotes, such as 2.5"
+    )
+    home: str | int | None = Field(default=None, description="a preset's number, such as 1, or its name in quotes")
     zones: list[_Zone] = Field(
-        [],
+        default=[],
         max_length=32,
         description="up to 32 of [x, y, w, h] in shares of the home view, such as [[0.1, 0.25, 0.8, 0.4]]",
     )
@@ -101,11 +103,13 @@ class Unattended(_Table):
 
 
 class Settings(_Table):
-    source: _Address | int | None = Field(None, description="an address or a file's name in quotes, or a number")
-    ptz: _Address | None = Field(None, description="a camera's address in quotes")
-    target: _File | None = Field(None, description="a file's name in quotes")
-    framing: Framing = Field(Framing(), description="settings below one [framing]")
-    unattended: Unattended = Field(Unattended(), description="settings below one [unattended]")
+    source: _Address | int | None = Field(
+        default=None, description="an address or a file's name in quotes, or a number"
+    )
+    ptz: _Address | None = Field(default=None, description="a camera's address in quotes")
+    target: _File | None = Field(default=None, description="a file's name in quotes")
+    framing: Framing = Field(default=Framing(), description="settings below one [framing]")
+    unattended: Unattended = Field(default=Unattended(), description="settings below one [unattended]")
 
 
 _TABLES: dict[str, type[_Table]] = {"": Settings, "framing": Framing, "unattended": Unattended}
