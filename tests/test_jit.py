@@ -1,19 +1,24 @@
+import ast
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import lockon
+
 PROGRAM = """
 import numba
-from lockon.jit import kernel
+from lockon.jit import kernel, when_compiling
+
+when_compiling.append(lambda: print("compiling"))
 
 @kernel
 def double(value):
     return 2 * value
 
 assert double(21) == 42 and not numba.config.CACHE_DIR
-print(sum(double.stats.cache_hits.values()))
 """
 
 
@@ -34,7 +39,7 @@ def folder(tmp_path):
 
 def test_compiled_code_is_kept_in_a_private_temporary_folder(run_with_nowhere_to_cache, folder):
     runs = [run_with_nowhere_to_cache() for _ in range(2)]
-    assert [(run.stdout, run.stderr) for run in runs] == [("0\n", ""), ("1\n", "")]
+    assert [(run.stdout, run.stderr) for run in runs] == [("compiling\n", ""), ("", "")]
     assert folder.stat().st_mode & 0o777 == 0o700
 
 
@@ -51,23 +56,48 @@ def test_a_folder_that_is_not_private_is_not_used(run_with_nowhere_to_cache, fol
 
 
 TWO_KERNELS = """
-import sys
 from lockon.cli.report import show_log
 from lockon.jit import kernel
 
 show_log()
-double, square = kernel(lambda value: 2 * value), kernel(lambda value: value**2)
-print(square(double(3)), "numba.np.linalg" in sys.modules)
+double = kernel(lambda value: 2 * value)
+square = kernel(lambda value: value**2)
+print(square(double(3)))
 """
 
 
-def test_only_the_first_run_loads_the_compiler_and_it_says_so_once(tmp_path):
+@pytest.mark.parametrize(("files", "kept"), [("*.nbi", 0), ("*.nbc", 100)])
+def test_only_the_first_run_compiles_and_one_after_damage_to_the_cache(tmp_path, files, kept):
+    def compiles():
+        done = subprocess.run([sys.executable, tmp_path / "program.py"], capture_output=True, text=True, check=True)
+        assert done.stdout == "36\n"
+        return [line.split()[:2] for line in done.stderr.splitlines()].count(["lockon:", "compiling"])
+
     (tmp_path / "program.py").write_text(TWO_KERNELS)
-    command = [sys.executable, tmp_path / "program.py"]
-    first, second = (subprocess.run(command, capture_output=True, text=True, check=True) for _ in range(2))
-    assert first.stdout == "36 True\n"
-    assert [line.split()[:2] for line in first.stderr.splitlines()] == [["lockon:", "compiling"]]
-    assert (second.stdout, second.stderr) == ("36 False\n", "")
+    assert compiles() == 1
+    for path in tmp_path.rglob(files):
+        os.truncate(path, kept)
+    assert [compiles(), compiles()] == [1, 0]
+
+
+def names_in(node):
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def test_no_kernel_bakes_in_what_another_file_defines():
+    baked, kernels = {}, 0
+    for path in Path(lockon.__file__).parent.rglob("*.py"):
+        foreign = set()
+        for node in ast.parse(path.read_bytes()).body:
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("lockon"):
+                foreign |= {each.asname or each.name for each in node.names}
+            elif isinstance(node, ast.Assign) and names_in(node.value) & foreign:
+                foreign |= names_in(node.targets[0])
+            elif {"kernel", "subroutine"} & set().union(*map(names_in, getattr(node, "decorator_list", []))):
+                kernels += 1
+                if used := foreign & set().union(*map(names_in, node.body)):
+                    baked[path.name, node.name] = used
+    assert kernels and not baked
 
 
 CAMERA_MOVES = """

@@ -1,69 +1,86 @@
-"""The one way that hot loops are compiled."""
+"""The one way that hot loops are compiled. It uses only what Numba documents."""
 
 import logging
 import os
+import pickle
 import stat
 import tempfile
 import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, cast
 
 import numba
-from numba.core.caching import FunctionCache, NullCache
-from numba.core.runtime import rtsys
-
-_log = logging.getLogger(__name__)
-
+from numba.core import event
+from numba.extending import register_jitable
 
 # Reordering sums lets loops vectorise; NaN and infinity keep their meaning.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"}, "error_model": "numpy"}
+_log = logging.getLogger(__name__)
 
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, except that loading machine code does not first load the compiler, and SciPy's BLAS with it."""
-
-    def load_overload(self, sig: object, target_context: object) -> object:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            if (compiled := self._load_overload(sig, target_context)) is not None:
-                return compiled
-        _announce_compiling()
-        return None
+when_compiling: list[Callable[[], object]] = []
+"""Each is called once, if a kernel is not in the cache."""
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile on first call, cache on disk, and release the GIL.
+    """A loop that Python calls: compiled on its first call, cached on disk, and run without the GIL.
 
-    Numba's cache watches only the kernel's own file, so a kernel never uses a kernel or constant from another.
-    Nor does it use a set or a dictionary: their hash seeds come with the compiler, which a warm start never loads.
+    Numba's cache watches only the kernel's own file, so a kernel never uses a function or constant from another.
     It adds floats in its own loops: `sum` and `mean` round one way when just compiled, and another from the cache.
+    Those of the default tracker fill arrays that they are given, one number at a time: making arrays, assigning to
+    slices and arithmetic on whole arrays would each take longer to compile than the loop does.
     """
-    compiled = numba.njit(function, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    if not numba.config.DISABLE_JIT:
-        compiled._cache = _cache_for(function)
-    return cast(Function, compiled)
+    _kernels.add(function)
+    dispatcher = cache(lambda: _cached(function))
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        try:
+            return dispatcher()(*arguments)
+        except EOFError, pickle.UnpicklingError:  # a power cut or a full disk has damaged the cache
+            dispatcher().recompile()
+            return dispatcher()(*arguments)
+
+    return cast(Function, call)
 
 
-def _cache_for(function: Callable[..., Any]) -> object:
-    try:
-        return _Cache(function)
-    except RuntimeError:  # Numba can write neither beside the source nor in the home folder
-        folder = _private_folder()
-    if folder is None:
-        return NullCache()
-    # A kernel keeps the folder that it was declared with, so other users of Numba need not see ours.
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        return _Cache(function)
-    finally:
-        numba.config.CACHE_DIR = usual
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
+    """A function that kernels call. It is compiled into them."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func in _kernels:
+            _announce()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+_kernels: set[Callable[..., Any]] = set()
+event.register("numba:compile", _Compiling())
 
 
 @cache
-def _announce_compiling() -> None:
+def _announce() -> None:
     _log.info("compiling the code that this run needs; later runs reuse it")
+    for callback in when_compiling:
+        callback()
+
+
+def _cached(function: Callable[..., Any]) -> Any:
+    try:
+        return numba.njit(function, nogil=True, cache=True, **_OPTIONS)
+    except RuntimeError:  # Numba can write neither beside the source nor in the home folder
+        folder = _private_folder()
+    # A kernel keeps the folder that it was declared with, so other users of Numba need not see ours.
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
+    try:
+        return numba.njit(function, nogil=True, cache=folder is not None, **_OPTIONS)
+    finally:
+        numba.config.CACHE_DIR = usual
 
 
 @cache

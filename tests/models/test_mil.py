@@ -35,7 +35,8 @@ def test_objective_and_gradient_match_the_formula(terms):
     point, origin = np.random.default_rng(1).normal(0, 0.5, (2, 6))
     instances, edges = mil._stacked(bags)
     design = mil._design_matrix(instances, np.zeros(5), np.ones(5))
-    loss, gradient = mil._objective(point, origin, design, edges, LABELS == 1, terms)
+    gradient, scratch = np.empty(6), np.empty((2, len(instances)))
+    loss = mil._objective(point, gradient, origin, design, edges, LABELS == 1, terms, *scratch)
     assert loss == pytest.approx(reference_loss(point, bags, *terms, origin))
     np.testing.assert_allclose(gradient, approx_fprime(point, reference_loss, 1e-7, bags, *terms, origin), atol=1e-4)
 

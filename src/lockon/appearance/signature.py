@@ -8,7 +8,7 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box
 from lockon.frame import Frame
-from lockon.jit import kernel
+from lockon.jit import kernel, subroutine
 
 # Saved targets hold signatures, so a change to any of these needs a new file format.
 STRIPES = 6
@@ -20,7 +20,7 @@ LENGTH = STRIPES * (COLOURS + 2 * _DIRECTIONS)
 _ROWS, _COLUMNS, _FLANK = 36, 16, 4  # samples down and across the box, and on each side of it
 _HALF_TINT = 4.0  # grey levels of tint that reach half way to the last bin; dark clothes differ by little more
 _SURROUND_WEIGHT = 1.5  # how strongly a colour that is also beside the box is discounted
-_EDGE_SHARE = 0.2
+_EDGE_SHARE, _LEAST_EDGE = 0.2, 1e-3
 
 
 def signatures(frame: Frame, boxes: Sequence[Box]) -> Array:
@@ -55,18 +55,22 @@ def stripe_colours(rows: Array) -> Array:
     return np.asarray(shares * STRIPES / (1 - _EDGE_SHARE))
 
 
-@kernel
 def colour_bins(picture: Array) -> Array:
     """The nearest colour bin of each pixel."""
     bins = np.empty(picture.shape[:2], np.int32)
-    for y in range(picture.shape[0]):
-        for x in range(picture.shape[1]):
-            level, red, blue = _place(picture[y, x, 0], picture[y, x, 1], picture[y, x, 2])
-            bins[y, x] = (int(level + 0.5) * _TINTS + int(red + 0.5)) * _TINTS + int(blue + 0.5)
+    _find_bins(picture, bins)
     return bins
 
 
 @kernel
+def _find_bins(picture: Array, bins: Array) -> None:
+    for y in range(picture.shape[0]):
+        for x in range(picture.shape[1]):
+            level, red, blue = _place(picture[y, x, 0], picture[y, x, 1], picture[y, x, 2])
+            bins[y, x] = (int(level + 0.5) * _TINTS + int(red + 0.5)) * _TINTS + int(blue + 0.5)
+
+
+@subroutine
 def _place(red: float, green: float, blue: float) -> tuple[float, float, float]:
     """A colour's position among the bins. They are finest near black and near grey, where most clothes are."""
     luma = 0.299 * red + 0.587 * green + 0.114 * blue
@@ -79,11 +83,19 @@ def _place(red: float, green: float, blue: float) -> tuple[float, float, float]:
     )
 
 
-@kernel
 def _signature(patch: Array) -> Array:
     """Square roots of each stripe's colour shares, less what its flanks also show, then of the edges' shares."""
     inside, beside = np.zeros((STRIPES, COLOURS)), np.zeros((STRIPES, COLOURS))
-    levels = np.empty(patch.shape[:2])
+    levels, edges = np.empty(patch.shape[:2]), np.full(STRIPES * 2 * _DIRECTIONS, _LEAST_EDGE)
+    signature = np.zeros(LENGTH, np.float32)
+    _colour_shares(patch, inside, beside, levels, signature)
+    signature[STRIPES * COLOURS :] = _EDGE_SHARE * (edges * (1 / _add_edges(levels, edges)))
+    return np.sqrt(signature)
+
+
+@kernel
+def _colour_shares(patch: Array, inside: Array, beside: Array, levels: Array, signature: Array) -> None:
+    """Also leaves each pixel's brightness in `levels`."""
     for y in range(_ROWS):
         stripe = y * STRIPES // _ROWS
         for x in range(patch.shape[1]):
@@ -94,7 +106,6 @@ def _signature(patch: Array) -> Array:
                 _spread(beside, stripe, level, red, blue, _SURROUND_WEIGHT / (2 * _FLANK))
             else:  # a biweight kernel, which sums to 1 along a row
                 _spread(inside, stripe, level, red, blue, (1 - offset**2) ** 2 * 15 / (8 * _COLUMNS))
-    signature = np.zeros(LENGTH, np.float32)
     for stripe in range(STRIPES):
         total = 0.0
         for colour in range(COLOURS):
@@ -104,11 +115,9 @@ def _signature(patch: Array) -> Array:
                 total += inside[stripe, colour]
         for colour in range(COLOURS):
             signature[stripe * COLOURS + colour] = inside[stripe, colour] * (1 - _EDGE_SHARE) / (STRIPES * total)
-    signature[STRIPES * COLOURS :] = _EDGE_SHARE * _edge_shares(levels)
-    return np.sqrt(signature)
 
 
-@kernel
+@subroutine
 def _spread(histograms: Array, stripe: int, level: float, red: float, blue: float, weight: float) -> None:
     """Share `weight` among the eight bins around a position."""
     first = (int(level) * _TINTS + int(red)) * _TINTS + int(blue)
@@ -121,9 +130,8 @@ def _spread(histograms: Array, stripe: int, level: float, red: float, blue: floa
 
 
 @kernel
-def _edge_shares(levels: Array) -> Array:
-    """The share of edge energy in each direction, for the middle and the rim of each stripe."""
-    energy = np.full(STRIPES * 2 * _DIRECTIONS, 1e-3)
+def _add_edges(levels: Array, energy: Array) -> float:
+    """To the even `energy` of each direction, for the middle and the rim of each stripe. Gives the total."""
     total = len(energy) * energy[0]
     for y in range(1, _ROWS - 1):
         for x in range(_FLANK, _FLANK + _COLUMNS):
@@ -132,4 +140,4 @@ def _edge_shares(levels: Array) -> Array:
             direction = 0 if abs(dx) > 2 * abs(dy) else 1 if abs(dy) > 2 * abs(dx) else 2 + (dx * dy > 0)
             energy[(y * STRIPES // _ROWS * 2 + rim) * _DIRECTIONS + direction] += dx * dx + dy * dy
             total += dx * dx + dy * dy
-    return np.asarray(energy / total)
+    return float(total)

@@ -9,7 +9,7 @@ from lockon.appearance.network import STRIDES, Network
 from lockon.arrays import Array
 from lockon.box import Box, common_area, iou
 from lockon.frame import Frame
-from lockon.jit import kernel
+from lockon.jit import kernel, subroutine
 
 FEATURES = 64 + 96  # channels at strides 8 and 16
 WHOLE_AREA = 320 * 192  # pixels at which a whole frame is seen, whatever its size
@@ -116,33 +116,39 @@ def _close_side(frame: Frame, subject: Box, context: float) -> float:
     return context * max(subject.w, subject.h, _SPECK * frame.bounds.side)
 
 
-@kernel
 def _contrasts(level: Array, boxes: Array) -> Array:
     """For boxes in cells, unit rows of each channel's mean, weighted to the box's middle, less its plain mean."""
     channels, rows, columns = level.shape
-    flat, contrasts = level.reshape(channels, -1), np.empty((len(boxes), channels), np.float32)
-    weights = np.empty(rows * columns, np.float32)
-    for box in range(len(boxes)):
-        x, y, w, h = boxes[box]
-        across, down = _profile(x + w / 2, w / 2, columns), _profile(y + h / 2, h / 2, rows)
-        for row in range(rows):
-            for column in range(columns):
-                weights[row * columns + column] = down[row] * across[column] - 1 / len(weights)
-        power = np.float32(0)
-        for channel in range(channels):
-            total = np.float32(0)
-            for cell in range(len(weights)):
-                total += weights[cell] * flat[channel, cell]
-            contrasts[box, channel] = total
-            power += total * total
-        contrasts[box] /= np.sqrt(power) + 1e-6
+    contrasts, weights = np.empty((len(boxes), channels), np.float32), np.empty(rows * columns, np.float32)
+    _weigh(level.reshape(channels, -1), boxes, np.empty(columns), np.empty(rows), weights, contrasts)
     return contrasts
 
 
 @kernel
-def _profile(centre: float, half: float, count: int) -> Array:
-    weights, total = np.empty(count), 0.0
-    for cell in range(count):
-        weights[cell] = np.exp(-2 * ((cell + 0.5 - centre) / max(half, 1)) ** 2) + 1e-12
+def _weigh(level: Array, boxes: Array, across: Array, down: Array, weights: Array, contrasts: Array) -> None:
+    """`level` has a row of cells for each channel. `across`, `down` and `weights` are scratch."""
+    for box in range(len(boxes)):
+        _profile(boxes[box, 0] + boxes[box, 2] / 2, boxes[box, 2] / 2, across)
+        _profile(boxes[box, 1] + boxes[box, 3] / 2, boxes[box, 3] / 2, down)
+        for row in range(len(down)):
+            for column in range(len(across)):
+                weights[row * len(across) + column] = down[row] * across[column] - 1 / len(weights)
+        power = np.float32(0)
+        for channel in range(len(level)):
+            total = np.float32(0)
+            for cell in range(len(weights)):
+                total += weights[cell] * level[channel, cell]
+            contrasts[box, channel] = total
+            power += total * total
+        for channel in range(len(level)):
+            contrasts[box, channel] /= math.sqrt(power) + 1e-6
+
+
+@subroutine
+def _profile(centre: float, half: float, weights: Array) -> None:
+    total = 0.0
+    for cell in range(len(weights)):
+        weights[cell] = math.exp(-2 * ((cell + 0.5 - centre) / max(half, 1.0)) ** 2) + 1e-12
         total += weights[cell]
-    return weights / total
+    for cell in range(len(weights)):
+        weights[cell] /= total

@@ -7,6 +7,7 @@ import typer
 
 from lockon.cli.options import Threads, TrackerName
 from lockon.cli.report import Tally, progress, say
+from lockon.cli.starting import use_cores
 from lockon.trackers import DEFAULT_TRACKER
 
 
@@ -21,11 +22,10 @@ def demo(
     from lockon.media.scene import Scene
     from lockon.media.video_writer import open_video
     from lockon.pipeline import tracking_session
-    from lockon.threads import set_threads
 
     scene = Scene(seed=seed)
     step = tracking_session(box=None, tracker=tracker, fps=scene.fps).update
-    set_threads(threads)
+    use_cores(threads)
     tally, annotator = Tally(), Annotator()
     with open_video(video, scene.fps) as film, progress(scene.frames(), lambda: len(scene)) as frames:
         for frame in frames:

@@ -7,6 +7,7 @@ import typer
 
 from lockon.cli.options import End, Fps, RecordingArgument, Start, Threads, parse_box, parse_span
 from lockon.cli.report import progress_bar, say
+from lockon.cli.starting import use_cores
 from lockon.clock import DEFAULT_FPS
 
 
@@ -27,10 +28,9 @@ def reframe(
 ) -> None:
     """Cut a steady crop that follows the subject from a wide video, with the sound."""
     from lockon.editing import reframing
-    from lockon.threads import set_threads
 
     first, last = parse_span(start, end)
-    set_threads(threads)
+    use_cores(threads)
     with progress_bar() as bar:
         frames, crops, cuts = reframing.reframe(
             source,

@@ -10,6 +10,7 @@ import typer
 
 from lockon.cli.options import End, Fps, SourceArgument, Start, Threads, TrackerName, parse_box, parse_span
 from lockon.cli.report import Tally, progress, progress_bar, say
+from lockon.cli.starting import use_cores
 from lockon.cli.stopping import stoppable
 from lockon.clock import DEFAULT_FPS
 from lockon.errors import UsageError
@@ -62,7 +63,6 @@ def track(
     from lockon.media.span import Span
     from lockon.media.video_writer import open_video
     from lockon.pipeline import Run
-    from lockon.threads import set_threads
 
     outputs = [path for path in (out, video, save_target) if path]
     check_outputs(outputs, [Path(source), *filter(None, [marks])])
@@ -75,7 +75,7 @@ def track(
     run = Run(box=only, boxes=several, marks=marks, tracker=tracker, target=target, fps=fps)
     if save_target and len(run.ids) > 1:
         raise UsageError(f"--save-target keeps one target, and there are {len(run.ids)}")
-    set_threads(threads)
+    use_cores(threads)
     tally, bar_wanted = Tally(), out is not None or not sys.stdout.isatty()
     with ExitStack() as stack:
         clip: Source | Footage

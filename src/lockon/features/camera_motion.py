@@ -1,5 +1,7 @@
 """The camera's own motion from one frame to the next."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -15,6 +17,8 @@ _FLOW_WINDOW = (8, 8)  # reduced pixels matched around a corner
 _FLOW_LEVELS = 3  # halvings, so that a fast pan still falls within the window
 _FLOW_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)  # after 8 steps, or one of 0.03 pixels
 _TOLERANCE = 0.6  # reduced pixels by which a point may miss the model and still count as background
+_SURE = 1 - 1e-9  # that RANSAC has tried a pair of background points; the more pairs, the better the best
+_REFITS = 2
 _MAX_ZOOM = 1.25  # per frame; more is a failed fit
 
 _Step = tuple[complex, complex]  # a similarity, z ↦ turn·z + shift, in indices of the reduced copy
@@ -76,63 +80,60 @@ def _measure(previous: Array, grey: Array, guess: _Step) -> _Step:
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW | cv2.OPTFLOW_LK_GET_MIN_EIGENVALS,
     )
     kept = found.ravel() > 0
-    turn, shift, agreeing = _consensus(points[kept], moved.view(np.complex64).ravel()[kept])
-    return (turn, shift) if agreeing >= _MIN_POINTS and 1 / _MAX_ZOOM < abs(turn) < _MAX_ZOOM else _NO_STEP
+    return _consensus(points[kept], moved.view(np.complex64).ravel()[kept])
 
 
-@kernel
 def _spread_corners(grey: Array) -> Array:
-    """The best corner of each grid cell that has one, as x + iy, among blocks of 4×4 pixels."""
+    """The best corner of each grid cell that has one, as x + iy, among blocks of 4×4 pixels.
+
+    OpenCV's corners take nine times as long, and gather where the contrast is.
+    """
     rows, columns = (grey.shape[0] - 2 * _MARGIN) // 4, (grey.shape[1] - 2 * _MARGIN) // 4
     if rows < _GRID[1] or columns < _GRID[0]:
         return np.empty(0, np.complex64)
-    strengths = np.full(_GRID[0] * _GRID[1], _MIN_CORNER)
-    points = np.empty(len(strengths), np.complex64)
-    xx, yy, xy = np.empty(4 * columns, np.float32), np.empty(4 * columns, np.float32), np.empty(4 * columns, np.float32)
-    for row in range(rows):
-        xx[:] = yy[:] = xy[:] = 0
-        for y in range(_MARGIN + 4 * row, _MARGIN + 4 * row + 4):
-            left, right = grey[y, _MARGIN - 1 :], grey[y, _MARGIN + 1 :]
-            above, below = grey[y - 1, _MARGIN:], grey[y + 1, _MARGIN:]
-            for x in range(4 * columns):
-                dx, dy = np.float32(right[x]) - np.float32(left[x]), np.float32(below[x]) - np.float32(above[x])
-                xx[x], yy[x], xy[x] = xx[x] + dx * dx, yy[x] + dy * dy, xy[x] + dx * dy
-        for column in range(columns):
-            a = b = c = 0.0
-            for x in range(4 * column, 4 * column + 4):
-                a, b, c = a + xx[x], b + yy[x], c + xy[x]
-            least = (a + b - np.sqrt((a - b) ** 2 + 4 * c * c)) / 2
-            cell = row * _GRID[1] // rows * _GRID[0] + column * _GRID[0] // columns
-            if least > strengths[cell]:
-                strengths[cell], points[cell] = least, complex(_MARGIN + 4 * column + 1.5, _MARGIN + 4 * row + 1.5)
+    strengths, points = np.full(math.prod(_GRID), _MIN_CORNER), np.empty(math.prod(_GRID), np.complex64)
+    xx, yy, xy = np.zeros((3, 4 * columns), np.float32)
+    _find_corners(grey, rows, xx, yy, xy, strengths, points)
     return points[strengths > _MIN_CORNER]
 
 
 @kernel
-def _consensus(before: Array, after: Array) -> tuple[complex, complex, int]:
-    """The best of the similarities through fixed pairs of points, refitted to those that agree, and their number."""
-    count = len(before)
-    turn, shift, best = 1 + 0j, 0j, -1.0
-    for trial in range(2 * count):
-        first = trial // 2
-        second = (first + count // (2 + trial % 2)) % count
-        if first != second:
-            tried = (after[first] - after[second]) / (before[first] - before[second])
-            moved, support = after[first] - tried * before[first], 0.0
-            for i in range(count):
-                miss = tried * before[i] + moved - after[i]
-                support += max(1 - (miss.real**2 + miss.imag**2) / _TOLERANCE**2, 0.0)
-            if support > best:
-                turn, shift, best = tried, moved, support
-    for _ in range(2):
-        agreeing, old, new, cross, power = 0, 0j, 0j, 0j, 0j
-        for i in range(count):
-            point = np.complex128(before[i])
-            if abs(turn * point + shift - after[i]) < _TOLERANCE:
-                agreeing, old, new = agreeing + 1, old + point, new + after[i]
-                cross, power = cross + after[i] * point.conjugate(), power + point * point.conjugate()
-        if agreeing < 2:
-            break
-        turn = (cross - new * old.conjugate() / agreeing) / (power - old * old.conjugate() / agreeing)
-        shift = (new - turn * old) / agreeing
-    return turn, shift, agreeing
+def _find_corners(grey: Array, rows: int, xx: Array, yy: Array, xy: Array, strengths: Array, points: Array) -> None:
+    """`xx`, `yy` and `xy` take the products of the gradients, summed down each column of one row of blocks."""
+    columns = len(xx) // 4
+    for row in range(rows):
+        for y in range(_MARGIN + 4 * row, _MARGIN + 4 * row + 4):
+            for x in range(len(xx)):
+                at = np.uint64(_MARGIN + x)
+                dx = np.float32(grey[y, at + np.uint64(1)]) - np.float32(grey[y, at - np.uint64(1)])
+                dy = np.float32(grey[y + 1, at]) - np.float32(grey[y - 1, at])
+                xx[x], yy[x], xy[x] = xx[x] + dx * dx, yy[x] + dy * dy, xy[x] + dx * dy
+        for column in range(columns):
+            a = b = c = 0.0
+            for offset in range(4):
+                at = np.uint64(4 * column + offset)
+                a, b, c = a + xx[at], b + yy[at], c + xy[at]
+                xx[at] = yy[at] = xy[at] = 0
+            least = (a + b - math.sqrt((a - b) * (a - b) + 4 * c * c)) / 2
+            cell = row * _GRID[1] // rows * _GRID[0] + column * _GRID[0] // columns
+            if least > strengths[cell]:
+                strengths[cell], points[cell] = least, complex(_MARGIN + 4 * column + 1.5, _MARGIN + 4 * row + 1.5)
+
+
+def _consensus(before: Array, after: Array) -> _Step:
+    """RANSAC's similarity between two sets of points, x + iy, refitted to those that agree with it."""
+    if len(before) < _MIN_POINTS:
+        return _NO_STEP
+    start, end = (points.view(np.float32).reshape(-1, 2) for points in (before, after))
+    _, inliers = cv2.estimateAffinePartial2D(
+        start, end, ransacReprojThreshold=_TOLERANCE, confidence=_SURE, refineIters=0
+    )
+    agree, terms = inliers.ravel(), np.array([np.ones(len(before)), before, after])
+    for _ in range(_REFITS):
+        (count, old, new), (_, power, cross) = ((terms[:2].conj() * agree) @ terms.T).tolist()
+        if count.real < _MIN_POINTS:
+            return _NO_STEP
+        turn = (cross - new * old.conjugate() / count) / (power - old * old.conjugate() / count)
+        shift = (new - turn * old) / count
+        agree = np.abs((shift, turn, -1) @ terms) < _TOLERANCE
+    return (turn, shift) if 1 / _MAX_ZOOM < abs(turn) < _MAX_ZOOM else _NO_STEP

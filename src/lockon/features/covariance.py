@@ -9,7 +9,7 @@ from lockon.arrays import Array
 from lockon.errors import UsageError
 from lockon.features.spectra import PACKED, packed_logarithms
 from lockon.frame import FrameLike, as_frame
-from lockon.jit import kernel
+from lockon.jit import kernel, subroutine
 from lockon.threads import thread_map
 
 RIDGE = 0.01  # added to the diagonal, so that flat and grey patches have a logarithm
@@ -145,7 +145,7 @@ def _sum_boxes(pixels: Array, boxes: Array, sums: Array) -> None:
             _add_row(pixels[y, 3 * left :], luma, y, features, columns)
 
 
-@kernel
+@subroutine
 def _luma_row(row: Array, left: int, luma: Array) -> None:
     """1000 times the luma from column `left` - 1 on, with borders replicated."""
     last = len(row) // 3 - 1
@@ -154,7 +154,7 @@ def _luma_row(row: Array, left: int, luma: Array) -> None:
         luma[x] = 299 * row[at] + 587 * row[at + np.uint64(1)] + 114 * row[at + np.uint64(2)]
 
 
-@kernel
+@subroutine
 def _add_row(row: Array, luma: Array, y: int, features: Array, columns: Array) -> None:
     """Add one row of pixels to the sums down each column. Each sum is a plane, so the loops vectorise along x."""
     width = columns.shape[1]
@@ -175,7 +175,7 @@ def _add_row(row: Array, luma: Array, y: int, features: Array, columns: Array) -
                 columns[plane, x] += features[i, x] * features[j, x]
 
 
-@kernel
+@subroutine
 def _integrate(columns: Array, left: int, integral: Array) -> None:
     """Running totals of the column sums along x, with a position's sums side by side for the boxes to read."""
     for first in range(0, _SUMS, _CHANNELS):

@@ -1,11 +1,14 @@
 """Which colours belong to the target rather than its surroundings. This survives any change of shape."""
 
+import math
+
 import numpy as np
 
 from lockon.arrays import Array
 from lockon.jit import kernel
 
-_COLOURS = 16**3
+_BITS = 4  # of each channel
+_COLOURS = 8**_BITS
 _BAND = 0.7  # width of the surroundings, in sides of the target
 _UNSEEN = 1e-4  # share of pixels at which a colour starts to count
 
@@ -22,25 +25,32 @@ class Palette:
         return np.asarray(self._odds.take(colours))
 
     def learn(self, colours: Array, x: float, y: float, rate: float) -> None:
-        self._counts += np.float32(rate) * (_count(colours, x, y, *self._size) - self._counts)
+        counts = np.zeros_like(self._counts)
+        counts /= np.array(_count(colours, x, y, *self._size, counts), np.float32)[:, None]
+        self._counts += np.float32(rate) * (counts - self._counts)
         target, surround = self._counts
         self._odds = (target + _UNSEEN / 4) / (target + surround + _UNSEEN)
 
 
-@kernel
-def colour_indices(rgb: Array) -> Array:
-    flat = rgb.ravel()
-    colours = np.empty(flat.size // 3, np.intp)
-    for i in range(colours.size):
-        colours[i] = (flat[3 * i] >> 4) * 256 + (flat[3 * i + 1] >> 4) * 16 + (flat[3 * i + 2] >> 4)
-    return colours.reshape(rgb.shape[:2])
+def colour_indices(rgb: Array, bits: int = _BITS) -> Array:
+    """One `uint16` for each pixel, from the top `bits` of its three channels."""
+    colours = np.empty(rgb.shape[:2], np.uint16)
+    _pack(rgb.ravel(), bits, colours.ravel())
+    return colours
 
 
 @kernel
-def _count(colours: Array, x: float, y: float, width: float, height: float) -> Array:
-    """Histograms of the box, weighted to its middle, and of a band around it."""
-    counts = np.zeros((2, _COLOURS), np.float32)
-    band = _BAND * np.sqrt(width * height)
+def _pack(flat: Array, bits: int, colours: Array) -> None:
+    levels = 1 << bits & 511  # so that the products are known to be short, and more fit in a vector
+    for i in range(len(colours)):
+        red, green, blue = flat[3 * i] * levels >> 8, flat[3 * i + 1] * levels >> 8, flat[3 * i + 2] * levels >> 8
+        colours[i] = (red * levels + green) * levels + blue
+
+
+@kernel
+def _count(colours: Array, x: float, y: float, width: float, height: float, counts: Array) -> tuple[float, float]:
+    """Add to the histograms of the box, weighted to its middle, and of a band around it. Gives their totals."""
+    band = _BAND * math.sqrt(width * height)
     inner = outer = 1e-9
     for row in range(max(int(y - height / 2 - band), 0), min(int(y + height / 2 + band), colours.shape[0])):
         for column in range(max(int(x - width / 2 - band), 0), min(int(x + width / 2 + band), colours.shape[1])):
@@ -51,6 +61,4 @@ def _count(colours: Array, x: float, y: float, width: float, height: float) -> A
             else:
                 counts[1, colours[row, column]] += 1
                 outer += 1
-    counts[0] *= np.float32(1 / inner)
-    counts[1] *= np.float32(1 / outer)
-    return counts
+    return inner, outer

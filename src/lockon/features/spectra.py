@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from lockon.arrays import Array
-from lockon.jit import kernel
+from lockon.jit import kernel, subroutine
 
 SIZE = 7
 PACKED = SIZE * (SIZE + 1) // 2
@@ -89,13 +89,13 @@ def whitened_log_norms(matrices: Array, chosen: Array, whiteners: Array, cosine:
             norms[first + lane] = math.sqrt(total)
 
 
-@kernel
+@subroutine
 def _load(matrices: Array, row: int, lane: int, lower: Array) -> None:
     for k in range(PACKED):
         lower[np.uint64(k * _LANES + lane)] = matrices[row, k]
 
 
-@kernel
+@subroutine
 def _factor(lower: Array, columns: Array) -> None:
     """Cholesky factors of the packed block `lower`, in place and as `columns[j, i * lanes + lane]`."""
     total = np.empty(_LANES, np.float64)
@@ -123,7 +123,7 @@ def _factor(lower: Array, columns: Array) -> None:
                 columns[j, there + np.uint64(lane)] = value
 
 
-@kernel
+@subroutine
 def _orthogonalise(columns: Array, tolerance: np.float32, squares: Array) -> None:
     """Rotate pairs of columns until all are orthogonal, and write their squared lengths.
 
@@ -165,7 +165,7 @@ def _orthogonalise(columns: Array, tolerance: np.float32, squares: Array) -> Non
             squares[start + np.uint64(lane)] = pp
 
 
-@kernel
+@subroutine
 def _rotate(first: Array, second: Array, turns: Array) -> None:
     """Turn two columns by each lane's angle; `turns` holds the cosines, then the sines."""
     for i in range(SIZE):

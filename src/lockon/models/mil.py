@@ -13,13 +13,12 @@ from numpy.typing import ArrayLike
 
 from lockon.arrays import Array
 from lockon.errors import UsageError
-from lockon.jit import kernel
+from lockon.jit import kernel, subroutine
+from lockon.models.bfgs import minimise
 from lockon.settings import check_numbers
 
 _TINY = 1e-30  # keeps the logarithm finite for a bag that the model rules out
 _CONSTANT = 1e-6  # a feature whose spread is below this share of its size is only rounding error
-_DECREASE, _FLATTENING = 1e-4, 0.9  # the usual Wolfe constants for a quasi-Newton line search
-_LINE_STEPS = 30  # halvings or doublings, which span nine orders of magnitude each way
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class MILModel:
         instances, edges = _stacked(bags)
         scores = np.split(self.instance_scores(instances), edges[1:-1])
         pairs = zip(scores, positive, strict=True)
-        return np.array([_pool(bag, label, float(self.alpha), np.empty_like(bag)) for bag, label in pairs])
+        return np.array([_pool_one(bag, label, float(self.alpha), np.empty_like(bag)) for bag, label in pairs])
 
 
 def fit_mil(
@@ -101,8 +100,9 @@ def fit_mil(
         origins = np.append(start.weights, start.bias)[None]
     design = _design_matrix(instances, mean, scale)
     terms = (float(settings.alpha), float(settings.regularisation), 0.0 if start is None else float(settings.inertia))
-    limits = (float(settings.tolerance), int(settings.max_iterations))
-    fits = [_minimise(origin, design, edges, positive, terms, *limits) for origin in origins]
+    problem = design, edges, positive, terms, *np.empty((2, len(instances)))
+    limits = settings.tolerance, settings.max_iterations
+    fits = [minimise(_objective, origin, (origin, *problem), *limits) for origin in origins]
     best, _ = min(fits, key=lambda fit: fit[1])
     return MILModel(best[:-1], float(best[-1]), mean, scale, settings.alpha)
 
@@ -137,19 +137,14 @@ def _check_width(instances: Array, width: int) -> None:
         raise UsageError(f"the model has {width} features, but the instances have shape {instances.shape}")
 
 
-@kernel
 def _design_matrix(instances: Array, mean: Array, scale: Array) -> Array:
     """Standardised features and a row of ones, (d + 1, n): the long axis is innermost, so that loops vectorise."""
-    design = np.empty((len(mean) + 1, len(instances)))
-    for k in range(len(mean)):
-        for j in range(len(instances)):
-            design[k, j] = (instances[j, k] - mean[k]) / scale[k]
-    for j in range(len(instances)):
-        design[len(mean), j] = 1.0
+    design = np.ones((len(mean) + 1, len(instances)))
+    np.divide((instances - mean).T, scale[:, None], out=design[:-1])
     return design
 
 
-@kernel
+@subroutine
 def _pool(scores: Array, positive: bool, alpha: float, slopes: Array) -> float:
     """The probability of one bag's label, from its logits. Fills `slopes` with ∂(−log probability)/∂logit.
 
@@ -173,15 +168,27 @@ def _pool(scores: Array, positive: bool, alpha: float, slopes: Array) -> float:
     return pooled
 
 
+_pool_one = kernel(_pool)
+
+
 @kernel
 def _objective(
-    point: Array, origin: Array, design: Array, edges: Array, positive: Array, terms: tuple[float, float, float]
-) -> tuple[float, Array]:
-    """The penalised negative log likelihood at `point` (the weights, then the bias), and its gradient."""
+    point: Array,
+    gradient: Array,
+    origin: Array,
+    design: Array,
+    edges: Array,
+    positive: Array,
+    terms: tuple[float, float, float],
+    scores: Array,
+    slopes: Array,
+) -> float:
+    """The penalised negative log likelihood at `point` (the weights, then the bias). Fills in its `gradient`."""
     alpha, regularisation, inertia = terms
     size, count = design.shape
-    scores, slopes, gradient = np.zeros(count), np.empty(count), np.empty(size)
-    for k in range(size):
+    for j in range(count):
+        scores[j] = point[size - 1]
+    for k in range(size - 1):
         weight = point[k]
         for j in range(count):
             scores[j] += weight * design[k, j]
@@ -192,74 +199,8 @@ def _objective(
     for k in range(size):
         shrinkage, moved = (regularisation if k < size - 1 else 0.0), point[k] - origin[k]
         loss += 0.5 * (shrinkage * point[k] * point[k] + inertia * moved * moved)
-        gradient[k] = _dot(slopes, design[k]) + shrinkage * point[k] + inertia * moved
-    return loss, gradient
-
-
-@kernel
-def _minimise(
-    origin: Array,
-    design: Array,
-    edges: Array,
-    positive: Array,
-    terms: tuple[float, float, float],
-    tolerance: float,
-    max_iterations: int,
-) -> tuple[Array, float]:
-    """BFGS on `_objective` from `origin`, with a bisecting line search: the best point and its loss.
-
-    It is compiled because SciPy's overhead on each step is several times the cost of the objective itself.
-    """
-    size = len(origin)
-    point, direction, inverse_hessian = origin.copy(), np.empty(size), np.zeros((size, size))
-    loss, gradient = _objective(point, origin, design, edges, positive, terms)
-    for k in range(size):
-        inverse_hessian[k, k] = 1.0 / max(1.0, math.sqrt(_dot(gradient, gradient)))  # a first step of at most 1
-    for _ in range(max_iterations):
-        for k in range(size):
-            direction[k] = -_dot(inverse_hessian[k], gradient)
-        descent = _dot(direction, gradient)
-        step, short, long = 1.0, 0.0, math.inf
-        for _ in range(_LINE_STEPS):
-            trial = point + step * direction
-            trial_loss, trial_gradient = _objective(trial, origin, design, edges, positive, terms)
-            if not trial_loss <= loss + _DECREASE * step * descent:
-                long = step
-            elif _dot(direction, trial_gradient) < _FLATTENING * descent:
-                short = step
-            else:
-                break
-            step = min(2.0 * step, 0.5 * (short + long))
-        if not trial_loss < loss:
-            break
-        change = trial - point
-        _learn_curvature(inverse_hessian, change, trial_gradient - gradient)
-        point, loss, gradient = trial, trial_loss, trial_gradient
-        if np.abs(change).max() < tolerance:
-            break
-    return point, loss
-
-
-@kernel
-def _learn_curvature(inverse_hessian: Array, change: Array, turn: Array) -> None:
-    """The BFGS update, in place, for a step of `change` over which the gradient changed by `turn`."""
-    curvature = _dot(change, turn)
-    if curvature <= _TINY:
-        return
-    mapped = np.empty(len(change))
-    for i in range(len(change)):
-        mapped[i] = _dot(inverse_hessian[i], turn) / curvature
-    gain = (1.0 + _dot(turn, mapped)) / curvature
-    for i in range(len(change)):
-        along, across = gain * change[i] - mapped[i], change[i]
-        for k in range(len(change)):
-            inverse_hessian[i, k] += along * change[k] - across * mapped[k]
-
-
-@kernel
-def _dot(a: Array, b: Array) -> float:
-    """a·b without BLAS, which is slow to load and whose sums depend on its thread count."""
-    total = 0.0
-    for k in range(len(a)):
-        total += a[k] * b[k]
-    return total
+        total = shrinkage * point[k] + inertia * moved
+        for j in range(count):
+            total += slopes[j] * design[k, j]
+        gradient[k] = total
+    return loss

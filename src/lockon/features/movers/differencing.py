@@ -12,14 +12,13 @@ from lockon.features.movers.movement import Movement
 from lockon.features.movers.overlay import Overlay
 from lockon.features.movers.silhouettes import silhouettes
 from lockon.frame import Frame
-from lockon.jit import kernel
 from lockon.settings import check_numbers
 
 _UNANIMOUS = 3  # a moving pixel differs from all references if there are this few, and else from all but one
 _CELL = 15  # pixels over which clutter is averaged
 _NEIGHBOURHOOD = 5  # cells across the median of clutter, so that a mover fills less than half of it
 _GAIN_STRIDE = 5  # pixels between the samples of exposure
-_GAIN_STEPS = 128  # histogram bins for a ratio of 1, so that 256 of them reach a doubling
+_GAIN_STEPS = 128  # to a ratio of 1, so that a byte reaches a doubling
 _GAIN_FLOOR = 4.0  # grey levels added to both sides of a ratio, which steadies it in the dark
 DUE = 0.9  # share of a spacing after which the next sample is taken, so that jitter in the times does not skip a frame
 
@@ -121,7 +120,7 @@ class Movers:
             past = cv2.warpAffine(past, reference.to_present[:2], (width, height))
             visible = (cv2.extractChannel(past, 3) == 255).view(np.uint8)
             past = cv2.convertScaleAbs(past, alpha=_exposure_gain(past, picture))
-            misfit = _misfits(past.ravel(), low.ravel(), high.ravel()).reshape(height, width) * visible
+            misfit = _misfits(past, low, high) * visible
             cv2.copyTo(past, (misfit > greatest).view(np.uint8), displaced)
             greatest, seen = np.maximum(greatest, misfit), seen + visible
             misfit |= visible - 1  # 255 where the reference shows nothing
@@ -140,30 +139,14 @@ def _clutter(difference: Array) -> Array:
     return cv2.resize(cv2.medianBlur(cells, _NEIGHBOURHOOD), (width, height))
 
 
-@kernel
 def _exposure_gain(past: Array, present: Array) -> float:
-    """The median ratio of brightness now to brightness then, over a sparse lattice, from a histogram of ratios."""
-    counts = np.zeros(256, np.int64)
-    for y in range(0, past.shape[0], _GAIN_STRIDE):
-        for x in range(0, past.shape[1], _GAIN_STRIDE):
-            if past[y, x, 3] == 255:
-                now, then = present[y, x, 1] + _GAIN_FLOOR, past[y, x, 1] + _GAIN_FLOOR
-                counts[min(int(_GAIN_STEPS * now / then + 0.5), 255)] += 1
-    below, half = 0, counts.sum() / 2
-    for ratio in range(256):
-        below += counts[ratio]
-        if below > half:
-            return ratio / _GAIN_STEPS
-    return 1.0
+    """The median ratio of brightness now to brightness then, over a sparse lattice."""
+    past, present = past[::_GAIN_STRIDE, ::_GAIN_STRIDE], present[::_GAIN_STRIDE, ::_GAIN_STRIDE]
+    ratios = np.sort(((present[..., 1] + _GAIN_FLOOR) / (past[..., 1] + _GAIN_FLOOR))[past[..., 3] == 255])
+    return min(int(_GAIN_STEPS * ratios[len(ratios) // 2] + 0.5), 255) / _GAIN_STEPS if len(ratios) else 1.0
 
 
-@kernel
 def _misfits(past: Array, low: Array, high: Array) -> Array:
-    """How far each RGBA pixel of `past` lies outside its range, in its worst colour. Flat, so that it vectorises."""
-    excess = np.empty(len(past), np.uint8)
-    for i in range(len(past)):
-        excess[i] = max(max(low[i], past[i]) - past[i], max(past[i], high[i]) - high[i])
-    packed, worst = excess.view(np.uint32), np.empty(len(past) // 4, np.uint8)
-    for i in range(len(worst)):
-        worst[i] = max(np.uint8(packed[i]), np.uint8(packed[i] >> 8), np.uint8(packed[i] >> 16))
-    return worst
+    """How far each RGBA pixel of `past` lies outside its range, in its worst colour."""
+    red, green, blue, _ = cv2.split(cv2.max(cv2.subtract(low, past), cv2.subtract(past, high)))
+    return cv2.max(cv2.max(red, green), blue)

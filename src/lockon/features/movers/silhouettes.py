@@ -3,14 +3,17 @@
 Differencing marks the place that a mover has just left, and misses the plain interior of a slow one.
 """
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
 from lockon.arrays import Array
-from lockon.jit import kernel
+from lockon.features.palette import colour_indices
 
 _TILE = 20  # pixels; colours are counted over the 3×3 tiles around a pixel
-_COLOURS = 512
+_BITS = 3  # of each channel
+_COLOURS = 8**_BITS
 _RARE = 16  # pixels added to a count, so that two rare colours are not ranked by chance
 _DROP = 0.12  # a marked pixel is noise if less than this share of its colour is marked nearby
 _FILL = 0.25  # an unmarked one joins a mover if more than this share is
@@ -23,10 +26,16 @@ _REACH = 12  # pixels over which a mover may spread
 
 def silhouettes(changed: Array, picture: Array, displaced: Array) -> Array:
     """`changed` is a mask of 0 and 1, and `displaced` holds the colours that its pixels had before."""
-    mask, colours = changed.copy(), _colour_bins(picture)
-    _clear_ghosts(mask, colours, _colour_bins(displaced), _local_counts(colours, 1 - mask))
-    moving, still = _local_counts(colours, mask), _local_counts(colours, 1 - mask)
-    return _flood(mask, colours, moving, still) | _stirring_objects(mask, picture)
+    tiles, shape = _tiles(*changed.shape)
+    keys, marked = tiles + colour_indices(picture, _BITS).ravel(), np.flatnonzero(changed.view(bool))
+    everywhere = _local_counts(keys, shape)
+    # A place just left has a colour that is commoner in the still surroundings than the one it had.
+    still, before = everywhere - _local_counts(keys[marked], shape), colour_indices(displaced, _BITS).ravel()[marked]
+    marked = marked[still[keys[marked]] < still[tiles[marked] + before] + _RARE]
+    mask = np.zeros_like(changed)
+    mask.flat[marked] = 1
+    shares = (_local_counts(keys[marked], shape) / (everywhere + 4)).take(keys).reshape(mask.shape)
+    return _flooded(mask & (shares > _DROP), (shares > _FILL).view(np.uint8)) | _stirring_objects(mask, picture)
 
 
 def _stirring_objects(mask: Array, picture: Array) -> Array:
@@ -50,74 +59,26 @@ def _stirring_objects(mask: Array, picture: Array) -> Array:
     return found
 
 
-@kernel
-def _colour_bins(picture: Array) -> Array:
-    """The top three bits of each channel. A kernel that takes the depth as an argument is much slower."""
-    flat = picture.ravel()
-    bins = np.empty(flat.size // 3, np.uint16)
-    for i in range(bins.size):
-        bins[i] = (flat[3 * i] >> 5) * 64 + (flat[3 * i + 1] >> 5) * 8 + (flat[3 * i + 2] >> 5)
-    return bins.reshape(picture.shape[:2])
+@lru_cache(maxsize=4)
+def _tiles(height: int, width: int) -> tuple[Array, tuple[int, int]]:
+    """Where the histogram of each pixel's tile begins, and the rows and columns of tiles."""
+    rows, columns = np.arange(height) // _TILE, np.arange(width) // _TILE
+    shape = int(rows[-1]) + 1, int(columns[-1]) + 1
+    return _COLOURS * np.add.outer(rows * shape[1], columns).ravel(), shape
 
 
-@kernel
-def _local_counts(colours: Array, chosen: Array) -> Array:
-    """For each tile, the histogram of the chosen pixels in the 3×3 tiles around it."""
-    height, width = colours.shape
-    rows, columns = (height - 1) // _TILE + 1, (width - 1) // _TILE + 1
-    own = np.zeros((rows + 2, columns + 2, _COLOURS), np.int16)
-    for y in range(height):
-        for x in range(width):
-            if chosen[y, x]:
-                own[y // _TILE + 1, x // _TILE + 1, colours[y, x]] += 1
-    around = np.zeros((rows, columns, _COLOURS), np.int16)
-    for row in range(rows):
-        for column in range(columns):
-            total = around[row, column]
-            for near in range(9):
-                tile = own[row + near // 3, column + near % 3]
-                for colour in range(_COLOURS):
-                    total[colour] += tile[colour]
-    return around
+def _local_counts(keys: Array, shape: tuple[int, int]) -> Array:
+    """For each tile and colour, how many of `keys` have that colour in the 3×3 tiles around it."""
+    counts = np.bincount(keys, minlength=shape[0] * shape[1] * _COLOURS).astype(np.int16).reshape(*shape, _COLOURS)
+    for along in counts, counts.swapaxes(0, 1):
+        own = along.copy("K")
+        along[1:] += own[:-1]
+        along[:-1] += own[1:]
+    return counts.ravel()
 
 
-@kernel
-def _clear_ghosts(mask: Array, now: Array, before: Array, still: Array) -> None:
-    """Unmark places just left: their colour now is commoner in the still surroundings than the one they had."""
-    for y in range(mask.shape[0]):
-        for x in range(mask.shape[1]):
-            if mask[y, x]:
-                counts = still[y // _TILE, x // _TILE]
-                mask[y, x] = counts[now[y, x]] < counts[before[y, x]] + _RARE
-
-
-@kernel
-def _flood(mask: Array, colours: Array, moving: Array, still: Array) -> Array:
-    """Spread from marked pixels, breadth first and not far, over colours that often move."""
-    height, width = mask.shape
-    steps = np.zeros((height, width), np.uint8)
-    queue, tail = np.empty((height * width, 2), np.int16), 0
-    for y in range(height):
-        for x in range(width):
-            if mask[y, x] and _moving_share(y, x, colours[y, x], moving, still) > _DROP:
-                steps[y, x], queue[tail, 0], queue[tail, 1] = 1, y, x
-                tail += 1
-    head = 0
-    while head < tail:
-        from_y, from_x = queue[head, 0], queue[head, 1]
-        head += 1
-        if steps[from_y, from_x] > _REACH:
-            continue
-        for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-            y, x = from_y + dy, from_x + dx
-            unseen = 0 <= y < height and 0 <= x < width and not steps[y, x]
-            if unseen and _moving_share(y, x, colours[y, x], moving, still) > _FILL:
-                steps[y, x], queue[tail, 0], queue[tail, 1] = steps[from_y, from_x] + 1, y, x
-                tail += 1
-    return (steps > 0).view(np.uint8)
-
-
-@kernel
-def _moving_share(y: int, x: int, colour: int, moving: Array, still: Array) -> float:
-    marked = moving[y // _TILE, x // _TILE, colour]
-    return float(marked / (marked + still[y // _TILE, x // _TILE, colour] + 4))
+def _flooded(seeds: Array, passable: Array) -> Array:
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    for _ in range(_REACH):
+        seeds |= cv2.dilate(seeds, cross) & passable
+    return seeds

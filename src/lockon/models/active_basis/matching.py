@@ -12,7 +12,7 @@ from lockon.arrays import Array
 from lockon.box import Box
 from lockon.errors import UsageError
 from lockon.features.gabor import Dictionary
-from lockon.jit import kernel
+from lockon.jit import kernel, subroutine
 from lockon.result import Sketch
 
 _BAR = 0.6  # the length of the bar drawn for an element, as a share of its kernel's side
@@ -110,13 +110,13 @@ def _pool(responses: Array, shifts: Array, turn: int) -> Array:
     return pooled
 
 
-@kernel
+@subroutine
 def _raise_to(best: Array, other: Array) -> None:
     for i in range(len(best)):
         best[i] = other[i] if other[i] > best[i] else best[i]
 
 
-@kernel
+@subroutine
 def _copy(source: Array, destination: Array) -> None:
     for i in range(len(source)):
         destination[i] = source[i]

@@ -9,7 +9,7 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.errors import UsageError
 from lockon.features.gabor import Dictionary
-from lockon.jit import kernel
+from lockon.jit import kernel, subroutine
 from lockon.models.active_basis.matching import Perturbation, moves, pool
 from lockon.settings import check_numbers
 
@@ -96,7 +96,7 @@ def _pursue(
     return elements[:chosen], means[:chosen], deformed[:, :chosen]
 
 
-@kernel
+@subroutine
 def _tournament(values: Array) -> tuple[Array, int]:
     """A binary tree in an array, in which each node holds the larger of its children, and its first leaf."""
     leaves = 1
@@ -110,7 +110,7 @@ def _tournament(values: Array) -> tuple[Array, int]:
     return tree, leaves
 
 
-@kernel
+@subroutine
 def _claim(
     picture: Array,
     best: float,

@@ -6,10 +6,16 @@ from lockon.arrays import Array
 from lockon.jit import kernel
 
 
-@kernel
 def real_product(matrix: Array, rows: Array) -> Array:
-    """(m, k) times (blocks, k, n), in `float32`. The inner loop runs along the long rows, and so vectorises."""
+    """(m, k) times (blocks, k, n), in `float32`."""
     product = np.zeros((rows.shape[0], matrix.shape[0], rows.shape[2]), np.float32)
+    _add_product(matrix, rows, product)
+    return product
+
+
+@kernel
+def _add_product(matrix: Array, rows: Array, product: Array) -> None:
+    """The inner loop runs along the long rows, and so vectorises."""
     for block in range(rows.shape[0]):
         for i in range(matrix.shape[0]):
             total = product[block, i]
@@ -17,7 +23,6 @@ def real_product(matrix: Array, rows: Array) -> Array:
                 weight, row = matrix[i, k], rows[block, k]
                 for j in range(len(total)):
                     total[j] += weight * row[j]
-    return product
 
 
 def real_form(matrix: Array) -> Array:

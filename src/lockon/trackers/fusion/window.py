@@ -1,9 +1,9 @@
 """The search window: the target's surroundings at a fixed resolution, and their features."""
 
+import math
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box
@@ -52,7 +52,7 @@ def _add_colour(tones: Array, mean: Array, gain: float, probabilities: Array, we
     for y in range(tones.shape[0]):
         for x in range(tones.shape[1]):
             features[y, x, -4] = (tones[y, x, 0] - mean[0]) * gain
-            for c in (1, 2):
+            for c in range(1, 3):
                 hue = (tones[y, x, c] - mean[c]) / _HUE_SCALE
-                features[y, x, c - 4] = hue / np.sqrt(1 + hue * hue)
+                features[y, x, c - 4] = hue / math.sqrt(1 + hue * hue)
             features[y, x, -1] = weight * probabilities[y, x]
