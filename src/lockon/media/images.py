@@ -1,6 +1,8 @@
 """Still images, and folders of them."""
 
 import re
+from collections.abc import Collection
+from decimal import Decimal
 from os import PathLike
 from pathlib import Path
 
@@ -9,13 +11,16 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.errors import SourceError
+from lockon.media.levels import Levels
 
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
+_NUMBER = re.compile(r"(\d+(?:\.\d+)*)")
 
 
 def read_image(path: str | PathLike[str]) -> Array:
     """An image as H×W×3 RGB `uint8`, the way up that a viewer shows it."""
-    return to_bytes(read_full_depth(Path(path)))
+    pixels = read_full_depth(Path(path))
+    return pixels if pixels.dtype == np.uint8 else Levels.of([pixels]).to_bytes(pixels)
 
 
 def read_full_depth(path: Path) -> Array:
@@ -34,28 +39,34 @@ def read_full_depth(path: Path) -> Array:
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
 
 
-def used_bits(pixels: Array) -> int:
-    """The sensor depth that the values suggest: cameras store 10, 12 or 14 bits in 16-bit files."""
-    bits = max(int(pixels.max()).bit_length(), 8)
-    return bits + bits % 2
-
-
-def to_bytes(pixels: Array, least_bits: int = 8) -> Array:
-    if pixels.dtype == np.uint8:
-        return pixels
-    return np.asarray(pixels >> (max(used_bits(pixels), least_bits) - 8), np.uint8)
-
-
 def write_png(path: Path, rgb: Array) -> None:
     path.write_bytes(cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes())
 
 
 def list_images(folder: Path) -> list[Path]:
-    """The visible images of a folder in natural order, so that `2.jpg` comes before `10.jpg`."""
+    """The visible images of a folder in natural order, so that `2.jpg` precedes `10.jpg`, and `1.25` `1.5`."""
     images = [path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "."]
-    return sorted(images, key=_natural_key)
+    parts = {path: _NUMBER.split(path.stem.lower()) for path in images}
+    counters = _counters(parts.values())
+
+    def key(path: Path) -> tuple[list[str | list[Decimal]], str]:
+        own = enumerate(parts[path])
+        return [_values(part, place in counters) if place % 2 else part for place, part in own], path.name
+
+    return sorted(images, key=key)
 
 
-def _natural_key(path: Path) -> tuple[list[int | str], str]:
-    parts = re.split(r"(\d+)", path.stem.lower())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
+def _counters(names: Collection[list[str]]) -> set[int]:
+    """The places at which a point parts two counts. Only a count runs 1.9, 1.10: a fraction would drop that zero."""
+    endings = [(place, part.split(".")[1]) for parts in names for place, part in enumerate(parts) if _is_pair(part)]
+    tens = {place for place, digits in endings if len(digits) > 1 and digits.endswith("0")}
+    return tens - {place for place, digits in endings if len(digits) > 1 and digits.startswith("0")}
+
+
+def _is_pair(part: str) -> bool:
+    return part.count(".") == 1 and part[0].isdecimal()
+
+
+def _values(number: str, counts: bool) -> list[Decimal]:
+    """One with several points is a date or a version."""
+    return [Decimal(number)] if _is_pair(number) and not counts else [Decimal(each) for each in number.split(".")]
