@@ -4,13 +4,16 @@ import logging
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import combinations
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from lockon.errors import OutputError, UsageError
+
+_STANDARD_OUTPUT = 1  # its descriptor
 
 _log = logging.getLogger(__name__)
 
@@ -37,13 +40,27 @@ def check_writable(*paths: Path) -> None:
     """Refuse now a file that could not be written later. Nothing is left on the disk."""
     for path in paths:
         with writing(path):
-            final = path.resolve()
-            if final.is_dir():
+            if is_standard_output(path):
+                continue
+            if path.is_dir():
                 raise OutputError(f"cannot write {path}: it is a folder")
-            if final.exists() and not os.access(final, os.W_OK):
+            if path.exists() and not os.access(path, os.W_OK):
                 raise OutputError(f"cannot write {path}: it is read-only")
-            if final.is_file() or not final.exists():
-                TemporaryFile(dir=next(folder for folder in final.parents if folder.exists())).close()
+            if not is_stream(path):
+                folders = path.parents if any(map(is_stream, path.parents)) else path.resolve().parents
+                TemporaryFile(dir=next(folder for folder in folders if folder.exists())).close()
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe or a device. Ask before resolving it, since /dev/stdout leads to a pipe that has no name."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
+def is_standard_output(path: Path) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(_STANDARD_OUTPUT)) and not path.is_char_device()
+    except OSError:
+        return False
 
 
 def partial_path(path: Path) -> Path:
@@ -63,10 +80,10 @@ def inherit_access(new: Path, earlier: Path) -> None:
 def replace_files(staging: Path, folder: Path, earlier: list[Path]) -> None:
     """Move all that is in `staging` to `folder`, in place of the `earlier` files."""
     new = [path for path in staging.rglob("*") if path.is_file()]
-    if earlier:  # their names change from run to run, so the most private one speaks for all
-        strictest = min(earlier, key=lambda path: path.stat().st_mode & 0o077)
-        for path in new:
-            inherit_access(path, strictest)
+    strictest = min(earlier, key=lambda path: path.stat().st_mode & 0o077, default=None)
+    for path in new:  # names change from run to run, so the most private file speaks for those that are new
+        namesake = folder / path.relative_to(staging)
+        inherit_access(path, namesake if namesake.exists() or strictest is None else strictest)
     for path in earlier:
         path.unlink()
     for path in new:
@@ -79,10 +96,13 @@ def replace_files(staging: Path, folder: Path, earlier: list[Path]) -> None:
 def staged(path: Path) -> Iterator[Path]:
     """A new file beside `path` that replaces it on success. After a failure it is kept, unless it is empty."""
     check_writable(path)
-    final = path.resolve()
-    if final.exists() and not final.is_file():  # a pipe or a device, which must not be replaced
-        yield final
+    if is_standard_output(path) and not path.is_fifo():
+        yield from _copied_to_standard_output(path)
         return
+    if is_stream(path):  # it must not be replaced
+        yield path
+        return
+    final = path.resolve()
     partial = partial_path(final)
     with writing(path):
         final.parent.mkdir(parents=True, exist_ok=True)
@@ -109,6 +129,15 @@ def writing(path: Path | str) -> Iterator[None]:
         raise
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _copied_to_standard_output(path: Path) -> Iterator[Path]:
+    """To open it again by name would empty a file that is being appended to, and fails for a socket."""
+    with TemporaryDirectory() as folder:
+        yield (whole := Path(folder, path.name))
+        with writing(path), whole.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+            sys.stdout.flush()
 
 
 def _same(first: Path, second: Path) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple, TextIO
 
 from lockon.box import Box
 from lockon.errors import UsageError
-from lockon.media.outputs import staged, writing
+from lockon.media.outputs import is_standard_output, is_stream, staged, writing
 from lockon.result import Result
 
 
@@ -85,14 +85,14 @@ class RowWriter:
 
 @contextmanager
 def open_rows(path: Path | None, row_format: RowFormat | None = None) -> Iterator[RowWriter]:
-    """Rows in `path`, by default in the format that its suffix names. With no path, CSV on standard output."""
-    if path is None:
+    """Rows in `path` or on standard output, by default in the format that a suffix names, and in a pipe as CSV."""
+    row_format = row_format or (_BY_SUFFIX.get(path.suffix.lower()) if path else None)
+    if path is None or is_standard_output(path):
         yield RowWriter(sys.stdout, row_format or CSV)
         return
-    row_format = row_format or _BY_SUFFIX.get(path.suffix.lower())
-    if row_format is None:
+    if row_format is None and not is_stream(path):
         raise UsageError(f"cannot tell the format of {path}: end its name with {', '.join(_BY_SUFFIX)}")
-    with staged(path) as partial, rows_in(partial, row_format, path) as rows:
+    with staged(path) as partial, rows_in(partial, row_format or CSV, path) as rows:
         yield rows
 
 
