@@ -1,8 +1,11 @@
 import os
+import subprocess
+import sys
 import time
 from concurrent.futures import BrokenExecutor
 
 import cv2
+import psutil
 import pytest
 
 from lockon.errors import LockonError
@@ -27,3 +30,25 @@ def test_a_worker_that_dies_fails_only_its_own_call():
         beside, dying, queued = executor.submit(time.sleep, 1), executor.submit(os._exit, 1), executor.submit(abs, -2)
         assert isinstance(dying.exception(), BrokenExecutor)
         assert (beside.result(), queued.result()) == (None, 2)
+
+
+def test_a_worker_that_dies_while_idle_fails_nothing():
+    with local_executor(1) as executor:
+        psutil.Process(first := executor.submit(os.getpid).result()).kill()
+        assert executor.submit(os.getpid).result() != first
+
+
+ABANDON = """
+import os, time
+from lockon.executors import local_executor
+
+with local_executor(1) as executor:
+    executor.submit(os.getpid).result()
+    executor.submit(time.sleep, 90)
+    os.kill(os.getpid(), 9)
+"""
+
+
+def test_a_killed_parent_leaves_no_worker():
+    # A worker would hold the pipes open.
+    assert subprocess.run([sys.executable, "-c", ABANDON], capture_output=True, timeout=60).returncode == -9

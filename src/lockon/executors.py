@@ -66,8 +66,17 @@ def cluster_executor(address: str) -> Iterator[Executor]:
         client.close()
 
 
+def died_on_cluster[Outcome](future: Future[Outcome]) -> bool:
+    """Whether Dask gave up on a call because of dying workers. It goes by name, since Dask is optional."""
+    return not future.cancelled() and type(future.exception()).__name__ == "KilledWorker"
+
+
 class _SeparateWorkers(Executor):
-    """A process pool breaks as a whole, so each worker has a pool to itself, and a thread that feeds it."""
+    """A process pool breaks as a whole, so each worker has a pool to itself, and a thread that feeds it.
+
+    Loky's breaks as a whole too, and Pebble's does when a worker dies while none is busy. None of the three ends its
+    workers when their parent is killed.
+    """
 
     def __init__(self, count: int, lifeline: Connection) -> None:
         self._feeders = ThreadPoolExecutor(count, thread_name_prefix="lockon-feed")

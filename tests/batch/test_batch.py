@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import cv2
 import psutil
 import pytest
-from distributed import Client, LocalCluster
+from distributed import LocalCluster
 
 from lockon.cli import main
 from lockon.media.scene import Scene
@@ -190,17 +190,67 @@ def test_a_dead_worker_fails_one_video_and_ctrl_c_keeps_finished_work(walk, in_p
     assert not list(Path("out").rglob("*partial*"))
 
 
-def test_a_cluster_finishes_when_one_of_its_workers_is_killed(walk):
-    copies(walk, *(f"in/{number}.mp4" for number in range(3)))
+@pytest.fixture
+def stalling(short_scene):
+    """A folder of images whose second is a pipe that nobody writes to."""
+
+    def make(folder):
+        Path(folder).mkdir()
+        cv2.imwrite(f"{folder}/0.png", next(iter(short_scene.frames())).rgb)
+        os.mkfifo(f"{folder}/1.png")
+        return folder
+
+    return make
+
+
+def test_an_input_that_gives_no_data_fails_alone(short_clip, stalling):
+    assert run("batch", stalling("stuck"), str(short_clip), "--out", "out", "--jobs", "1", "--patience", "1") == 1
+    assert summary()["stuck"]["note"].endswith("it gave no data for 1 s")
+    assert summary()[str(short_clip)]["frames"] == "20"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Two worker processes, each of which is replaced when it dies."""
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster, Client(cluster) as client:
-        workers = [psutil.Process(number) for number in client.run(os.getpid).values()]
-        assert all(
-            link.laddr.ip == "127.0.0.1" for one in (psutil.Process(), *workers) for link in one.net_connections()
-        )
-        with started("in", "--out", "out", "--scheduler", cluster.scheduler_address) as process:
-            wait_for(lambda: list(filter(is_writing_rows, workers)))[0].kill()
-            said = process.communicate(timeout=120)[1]
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **loopback) as cluster:
+        processes = (psutil.Process(), *workers(cluster))
+        assert all(link.laddr.ip == "127.0.0.1" for one in processes for link in one.net_connections())
+        yield cluster
+
+
+def workers(cluster):
+    return [psutil.Process(nanny.pid) for nanny in cluster.workers.values() if nanny.pid]
+
+
+def kill_the_worker_on(name, cluster):
+    with suppress(psutil.Error):  # one has just died
+        for worker in workers(cluster):
+            if any(f"videos/{name}" in file.path and "rows.partial" in file.path for file in worker.open_files()):
+                worker.kill()
+                return worker
+    return None
+
+
+def test_a_cluster_finishes_when_one_of_its_workers_is_killed(walk, cluster):
+    copies(walk, *(f"in/{number}.mp4" for number in range(3)))
+    with started("in", "--out", "out", "--scheduler", cluster.scheduler_address) as process:
+        killed = wait_for(lambda: kill_the_worker_on("", cluster))
+        said = process.communicate(timeout=120)[1]
     assert process.returncode == 0, said
+    assert not killed.is_running()
     assert statuses() == ["locked"] * 3
     assert len({Path("out", row["rows"]).read_text() for row in summary().values()}) == 1
+    assert not list(Path("out").rglob("*partial*"))
+
+
+def test_on_a_cluster_a_deadly_video_and_a_stalled_one_fail_alone(short_clip, stalling, cluster, monkeypatch):
+    monkeypatch.setattr(cluster.scheduler, "allowed_failures", 0)
+    copies(short_clip, "in/a.mp4", "in/b.mp4")
+    sources = ("in", stalling("deadly"), stalling("stuck"))
+    with started(*sources, "--out", "out", "--patience", "2", "--scheduler", cluster.scheduler_address) as process:
+        wait_for(lambda: kill_the_worker_on("deadly", cluster) is None and process.poll() is not None)
+    rows = summary()
+    assert "worker process died" in rows["deadly"]["note"]
+    assert "no data for 2 s" in rows["stuck"]["note"]
+    assert [rows[name]["frames"] for name in ("in/a.mp4", "in/b.mp4")] == ["20", "20"]

@@ -52,14 +52,16 @@ class Job:
     video: Path
     folder: Path
     tracker: str
+    patience: float
+    """Seconds to wait for data."""
 
     @classmethod
-    def for_video(cls, video: Path, out: Path, tracker: str) -> Self:
+    def for_video(cls, video: Path, out: Path, tracker: str, patience: float) -> Self:
         """The folder depends on this video's path alone, so it stays the same when others come and go."""
         path = Path(os.path.realpath(video))
         stem = re.sub(r"[^\w-]", "_", path.stem[:_STEM_LENGTH])
         mark = hashlib.sha256(bytes(path)).hexdigest()[:_HASH_LENGTH]
-        return cls(str(video), path, out.resolve() / VIDEOS_FOLDER / f"{stem}-{mark}", tracker)
+        return cls(str(video), path, out.resolve() / VIDEOS_FOLDER / f"{stem}-{mark}", tracker, patience)
 
     @property
     def rows(self) -> Path:

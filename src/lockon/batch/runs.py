@@ -10,13 +10,13 @@ from lockon.batch.jobs import VIDEOS_FOLDER, Job, Outcome, Status
 from lockon.batch.summary import INDEX_NAME, TABLE_NAME
 from lockon.batch.worker import track_video
 from lockon.errors import LockonError, UsageError
-from lockon.executors import WORKER_DIED
+from lockon.executors import WORKER_DIED, died_on_cluster
 from lockon.media.outputs import check_outputs
 
 
-def plan_jobs(sources: Sequence[str], out: Path, tracker: str) -> list[Job]:
+def plan_jobs(sources: Sequence[str], out: Path, tracker: str, patience: float) -> list[Job]:
     """A job for each video. Refuses a plan that would write over any of them."""
-    jobs = [Job.for_video(video, out, tracker) for video in find_videos(sources, out)]
+    jobs = [Job.for_video(video, out, tracker, patience) for video in find_videos(sources, out)]
     inputs = {job.video for job in jobs}
     readable = [path for path in inputs if os.access(path, os.R_OK)]
     check_outputs([out / TABLE_NAME, out / INDEX_NAME, out / VIDEOS_FOLDER], readable)
@@ -30,8 +30,14 @@ def plan_jobs(sources: Sequence[str], out: Path, tracker: str) -> list[Job]:
 def run_jobs(jobs: Sequence[Job], executor: Executor) -> Iterator[tuple[Job, Outcome]]:
     """Each job as it ends, well or badly. The largest start first, so that none runs on alone at the end."""
     futures = {executor.submit(track_video, job): job for job in sorted(jobs, key=_size, reverse=True)}
+    suspects = []
     for future in as_completed(futures):
-        yield futures[future], _outcome(future)
+        if died_on_cluster(future):
+            suspects.append(futures[future])
+        else:
+            yield futures[future], _outcome(future)
+    for job in suspects:  # Dask blames all that a dead worker was given, even what it had not begun
+        yield job, _outcome(executor.submit(track_video, job))
 
 
 def _size(job: Job) -> int:
@@ -51,5 +57,5 @@ def _outcome(future: Future[Outcome]) -> Outcome:
     except CancelledError:
         reason = "the cluster dropped it; the scheduler may have stopped"
     except Exception as error:  # whatever one video sets off, the others go on
-        reason = f"{type(error).__name__}: {error}"
+        reason = WORKER_DIED if died_on_cluster(future) else f"{type(error).__name__}: {error}"
     return Outcome(Status.FAILED, note=reason)

@@ -1,18 +1,21 @@
 """What a worker does with one video, on this machine or on a cluster."""
 
 import logging
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 
 from lockon.batch.jobs import Job, Outcome, Status
 from lockon.clock import DEFAULT_FPS
 from lockon.media.outputs import staged, writing
+from lockon.media.stalls import watched
 from lockon.result import State
 from lockon.threads import set_threads
 
 _MAX_WARNINGS = 3  # a badly damaged video gives thousands
+_warnings: ContextVar[list[str]] = ContextVar("warnings")
 
 
 def track_video(job: Job) -> Outcome:
@@ -27,7 +30,8 @@ def track_video(job: Job) -> Outcome:
     fingerprint = job.fingerprint()
     states: Counter[State] = Counter()
     lock_frame = lock_time = picture = None
-    with _first_warnings() as warnings, open_source(job.video) as clip, open_rows(job.rows) as rows:
+    frames = watched(partial(open_source, job.video), job.video, job.patience)
+    with _first_warnings() as warnings, frames as clip, open_rows(job.rows) as rows:
         session = tracking_session(box=None, tracker=job.tracker, fps=DEFAULT_FPS)
         for frame in clip:
             result = session.update(frame)
@@ -49,24 +53,24 @@ def _replace_thumbnail(job: Job, picture: bytes | None) -> None:
     if picture is None:
         job.thumbnail.unlink(missing_ok=True)
         return
-    with staged(job.thumbnail) as partial, writing(job.thumbnail):
-        partial.write_bytes(picture)
+    with staged(job.thumbnail) as unfinished, writing(job.thumbnail):
+        unfinished.write_bytes(picture)
 
 
 @contextmanager
 def _first_warnings() -> Iterator[list[str]]:
-    """Only this thread's, since a cluster's worker may have a video on each of several."""
+    """Only this video's, since a cluster's worker may have a video on each of several."""
     messages: list[str] = []
-    thread = threading.get_ident()
 
     class Collector(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            if record.thread == thread and len(messages) < _MAX_WARNINGS:
+            if _warnings.get(None) is messages and len(messages) < _MAX_WARNINGS:
                 messages.append(record.getMessage())
 
     log, collector = logging.getLogger("lockon"), Collector(logging.WARNING)
     log.addHandler(collector)
     try:
-        yield messages
+        with _warnings.set(messages):
+            yield messages
     finally:
         log.removeHandler(collector)

@@ -9,6 +9,7 @@ import typer
 from lockon.cli.options import TrackerName
 from lockon.cli.report import say
 from lockon.errors import LockonError, UsageError
+from lockon.media.stalls import PATIENCE
 from lockon.trackers import DEFAULT_TRACKER, create_tracker
 
 if TYPE_CHECKING:
@@ -25,6 +26,9 @@ def batch(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, which must see the same files.")
     ] = None,
     tracker: TrackerName = DEFAULT_TRACKER,
+    patience: Annotated[
+        float, typer.Option(metavar="SECONDS", min=1, help="Fail a video that gives no data for this long.")
+    ] = PATIENCE,
 ) -> None:
     """Lock on and track in many videos. A rerun skips those that are finished."""
     from lockon.batch.jobs import Outcome, Status
@@ -37,7 +41,8 @@ def batch(
         raise UsageError("give --jobs or --scheduler, not both")
     if tracker != DEFAULT_TRACKER:
         create_tracker(tracker)  # a wrong name fails before any work
-    outcomes = {job: job.earlier_outcome() or Outcome(Status.UNFINISHED) for job in plan_jobs(sources, out, tracker)}
+    planned = plan_jobs(sources, out, tracker, patience)
+    outcomes = {job: job.earlier_outcome() or Outcome(Status.UNFINISHED) for job in planned}
     waiting = [job for job, outcome in outcomes.items() if not outcome.finished]
     with local_executor(jobs) if scheduler is None else cluster_executor(scheduler) as executor:
         with writing(out):
