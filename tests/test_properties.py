@@ -17,7 +17,7 @@ from lockon.errors import SourceError, UsageError
 from lockon.features.movers import MoverSettings
 from lockon.locking.published import PublishedSettings
 from lockon.locking.search import SearchSettings
-from lockon.media.tables import read_table
+from lockon.media.tables import Table
 from lockon.models.active_basis.learning import TemplateSettings
 from lockon.models.active_basis.shared_sketch import SketchSettings
 from lockon.models.mil import MILSettings
@@ -87,7 +87,7 @@ def test_a_senseless_setting_is_named(kind, value):
 @given(st.lists(boxes, min_size=1, max_size=4), st.sampled_from([",", ";", "\t", " "]), st.sampled_from(["\n", "\r\n"]))
 def test_a_table_is_read_back(file, rows, separator, ending):
     file.write_bytes(ending.join(separator.join(map(str, row)) for row in rows).encode())
-    assert np.array_equal(read_table(file, (4, 8)), rows)
+    assert np.array_equal(Table.read(file).columns("xywh"), rows)
 
 
 @seeded
@@ -95,7 +95,7 @@ def test_a_table_is_read_back(file, rows, separator, ending):
 def test_any_bytes_give_a_table_or_name_a_line(file, content):
     file.write_bytes(content)
     try:
-        assert read_table(file, (4, 8)).shape[1] in (4, 8)
+        assert Table.read(file).columns("xywh").shape[1] == 4
     except SourceError as error:
         assert ", line " in str(error)
 

@@ -143,9 +143,9 @@ def test_the_summary_lists_what_is_worth_a_second_look(command):
 @pytest.mark.parametrize(
     ("options", "marks", "status", "cause"),
     [
-        ("", "frame,id,x1,y1,x2,y2\n0,1,10,10,50,50", 1, "no column w"),
-        ("", "0,1,10,10,50,", 1, "id 1 in frame 0"),
-        ("", "0.5,1,10,10,50,50", 1, "whole numbers"),
+        ("", "frame,id,x,y,size,h\n0,1,10,10,50,50", 1, "no column w"),
+        ("", "0,1,10,10,50,", 1, "line 1: expected all four"),
+        ("", "0.5,1,10,10,50,50", 1, "line 1: bad frame"),
         ("", "0,1,10,10,50,50\n0,1,20,10,50,50", 1, "two different marks"),
         ("", "frame,id,x,y,w,h\n", 1, "no marks"),
         ("", "1,2,900,10,50,50", 2, "id 2 in frame 1"),

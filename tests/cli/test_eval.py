@@ -2,8 +2,12 @@ import json
 import re
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lockon
@@ -32,6 +36,40 @@ def run(capfd, short_scene, short_clip, tmp_path, monkeypatch):
         return stopped.value.code, *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    with ThreadPoolExecutor(1) as executor:
+        monkeypatch.setattr("lockon.executors.local_executor", lambda jobs: nullcontext(executor))
+        yield
+
+
+def test_a_rerun_replaces_the_earlier_results_and_nothing_else(run, in_process):
+    def files():
+        return {path.relative_to("out").as_posix() for path in Path("out").rglob("*")}
+
+    shutil.copytree(Path("data", NAME), "data/other")
+    assert run("data --tracker meanshift,covariance --out out --lock-within 0")[0] == 0
+    shutil.copy("out/meanshift/other.csv", "out/meanshift/mine.csv")
+    Path("out/report.html").chmod(0o600)
+    shutil.rmtree(Path("data", NAME))
+    assert run("data --tracker meanshift --out out --lock-within 0")[0] == 0
+    assert files() == {"meanshift", "meanshift/mine.csv", "meanshift/other.csv", "report.html", "scores.json"}
+    assert Path("out/report.html").stat().st_mode & 0o777 == 0o600
+    Path("data/other/video.mp4").write_text("ruined")
+    assert run("data --tracker meanshift --out out --lock-within 0")[0] == 1
+    assert files() == {"meanshift", "meanshift/mine.csv"}
+
+
+def test_truth_on_some_frames_scores_like_truth_on_all(run, in_process, short_scene):
+    def scores(frames):
+        rows = (f"{index},{','.join(map(str, short_scene.shot(index).target))}\n" for index in frames)
+        Path("data", NAME, "truth.csv").write_text("".join(rows))
+        run("data --tracker meanshift --out out --lock-within 0")
+        return json.loads(Path("out/scores.json").read_text())["trackers"]["meanshift"]["mean"] | {"fps": 0}
+
+    assert scores([0, 9, 18]) == pytest.approx(scores(range(19)), abs=0.15)
 
 
 def test_a_run_writes_rows_scores_and_a_self_contained_report(run, short_scene, short_clip):
@@ -101,4 +139,8 @@ def test_locking_is_scored_on_the_listed_sequences(run):
     assert (status, locking["total"]["right"], locking["total"]["wrong"]) == (0, 1, 1)
     assert f"{locking['total']['fit']:.2f}" in out
     assert 'alt="The lock in false"' in Path("out/report.html").read_text(encoding="utf-8")
-    assert lock_one(find_sequences(Path("set/true"))[0], deadline=0.5).outcome == "late"
+    (sequence,) = find_sequences(Path("set/true"))
+    assert lock_one(sequence, deadline=0.5).outcome == "late"
+    ends = np.isin(np.arange(len(sequence.truth)), [0, len(sequence.truth) - 1])
+    sparse = lock_one(replace(sequence, truth=np.where(ends[:, None], sequence.truth, np.nan), labelled=ends), 3)
+    assert (sparse.outcome, sparse.delay) == ("right", locking["sequences"]["true"]["delay"])

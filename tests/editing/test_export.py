@@ -130,7 +130,8 @@ def test_rows_of_another_video_are_refused(tmp_path, count, size, fps, words):
         ("", "no rows"),
         ("0,,,,", "no box"),
         ("0,1,1,9,9\n0,2,2,9,9", "two rows"),
-        ("0,1,1,,9", "no x, y"),
+        ("0,1,1,-9,9", "no x, y"),
+        ("0,1,1,,9", "all four numbers"),
         ("0.5,1,1,9,9", "bad frame"),
     ],
 )

@@ -18,7 +18,7 @@ def lay_out(folder, images, count, files):
 
 
 def absences(sequence):
-    return np.flatnonzero(np.isnan(sequence.truth[:, 0])).tolist()
+    return np.flatnonzero(np.isnan(sequence.truth[:, 0]) & sequence.labelled).tolist()
 
 
 def test_otb_with_its_special_cases(tmp_path):
@@ -70,6 +70,41 @@ def test_mot_gives_a_sequence_for_each_person(tmp_path):
     assert found.truth[-1].tolist() == [10, 20, 30, 40]
 
 
+def test_mot_frames_that_nobody_labelled_and_ignored_boxes_are_no_absence(tmp_path):
+    rows = [(1, 7, 1), (11, 7, 0), (21, 8, 1), (31, 7, 1)]
+    table = "".join(f"{frame},{who},11,21,30,40,{counts},-1,-1,-1\n" for frame, who, counts in rows)
+    lay_out(tmp_path / "street", "img1", 1, {"gt.txt": table})
+    (found,) = find_sequences(tmp_path)
+    assert (np.flatnonzero(found.labelled).tolist(), absences(found)) == ([0, 20, 30], [20])
+
+
+def test_own_truth_is_read_by_its_header_and_says_nothing_of_unlisted_frames(tmp_path):
+    table = "y2,x2,y1,x1,frame\n60,40,20,10,10\n\n,,,,20\n61,41,21,11,30\n"
+    lay_out(tmp_path / "clip", ".", 0, {"truth.csv": table, "video.mp4": ""})
+    (found,) = find_sequences(tmp_path)
+    assert (found.start, absences(found)) == (10, [10])
+    assert found.truth[[0, 20]].tolist() == [[10, 20, 30, 40], [11, 21, 30, 40]]
+
+
+@pytest.mark.parametrize(
+    ("region", "box"),
+    [
+        ("0", [np.nan] * 4),
+        ("0,,,,,", [np.nan] * 4),
+        ("nan,2,3,4", [np.nan] * 4),
+        ("0,0,10,0,12,5,5,9,0,5", [0, 0, 12, 9]),
+        ("0,5,20,0,40,5,20,10", [0, 0, 40, 10]),
+        ("m10,20,6,5,8,2,4,2,14", [12, 21, 2, 2]),
+        ("m10,20,6,5,4,4", [10, 20, 6, 2]),
+        ("m10,20,3,2,0,6", [10, 20, 3, 2]),
+        ("m10,20,6,5,30", [np.nan] * 4),
+    ],
+)
+def test_vot_mixes_its_kinds_of_region(tmp_path, region, box):
+    lay_out(tmp_path / "bag", ".", 3, {"groundtruth.txt": f"{BOX}{region}\n\n{BOX},,,\n"})
+    np.testing.assert_array_equal(find_sequences(tmp_path)[0].truth, [[11, 21, 30, 40], box, [11, 21, 30, 40]])
+
+
 def test_sequences_of_one_name_are_told_apart(tmp_path):
     for year in ("2016", "2018"):
         lay_out(tmp_path / year / "bag", ".", 1, {"groundtruth.txt": BOX})
@@ -85,6 +120,11 @@ def test_sequences_of_one_name_are_told_apart(tmp_path):
         ({"groundtruth.txt": "0,0,0,0\n" * 3}, "has no box"),
         ({"truth.csv": "0," + BOX}, "needs one video"),
         ({"truth.csv": ("0," + BOX) * 2, "video.mp4": ""}, "repeated"),
+        ({"truth.csv": "1700000000000," + BOX, "video.mp4": ""}, "line 1: bad frame '1700000000000'"),
+        ({"gt.txt": "1700000000000,1," + BOX, "video.mp4": ""}, "line 1: bad frame"),
+        ({"gt.txt": "0,1," + BOX, "video.mp4": ""}, "counts from 1"),
+        ({"groundtruth.txt": BOX * 2 + "1,2,3"}, "line 3: expected x, y, w, h"),
+        ({"groundtruth.txt": BOX * 2 + "m0,0,2,2,1,9"}, "line 3: expected a mask"),
     ],
 )
 def test_a_faulty_data_set_is_explained(tmp_path, files, cause):

@@ -46,3 +46,12 @@ def test_claims_in_an_absence_cost_precision_and_are_counted_after_a_grace():
     assert (scores.f, scores.claimed_while_absent) == pytest.approx((0.8, 0.2))
     mean = mean_scores([scores, score(steady(500), steady(500))])
     assert (mean.f, mean.claimed_while_absent) == pytest.approx((0.9, 0.2))
+
+
+def test_unlabelled_frames_are_not_scored():
+    labelled = np.arange(41) % 10 == 0
+    boxes, truth = steady(41), np.where(labelled[:, None], steady(41), np.nan)
+    scores = score(boxes, truth, labelled)
+    assert (scores.f, scores.on_target_at_end, np.isnan(scores.claimed_while_absent)) == (1, 1, True)
+    boxes[25:] = np.nan
+    assert score(boxes, truth, labelled).on_target_at_end == 0

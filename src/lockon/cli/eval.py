@@ -32,22 +32,21 @@ def evaluate(
     from lockon.appearance.network import shared_network
     from lockon.evaluation.datasets import find_sequences
     from lockon.evaluation.locks import Lock, lock_all
-    from lockon.evaluation.report import render_report
+    from lockon.evaluation.results import REPORT_NAME, SCORES_NAME, publish, unfinished_results
     from lockon.evaluation.runs import Run, run_all
     from lockon.evaluation.summary import Summary
     from lockon.executors import local_executor
-    from lockon.media.outputs import check_outputs, staged, writing
+    from lockon.media.outputs import check_outputs, check_writable
 
     trackers = list(dict.fromkeys(name.strip() for name in tracker.split(",")))
     for name in trackers:
         create_tracker(name)  # a wrong name fails before any work
-    report, scores = out / "report.html", out / "scores.json"
+    report, scores = out / REPORT_NAME, out / SCORES_NAME
     check_outputs([report, scores, *(out / name for name in trackers)], [dataset])
     sequences, outcomes, locks = find_sequences(dataset), [], []
-    with local_executor(jobs) as executor:
-        with writing(out):
-            out.mkdir(parents=True, exist_ok=True)
-        for count, run in enumerate(run_all(sequences, trackers, out, executor), 1):
+    check_writable(report, scores)
+    with local_executor(jobs) as executor, unfinished_results(out) as staging:
+        for count, run in enumerate(run_all(sequences, trackers, staging, executor), 1):
             outcomes.append(run)
             verdict = f"AUC {run.scores.auc:.3f}" if isinstance(run, Run) else run.reason
             say(f"{count}/{len(sequences) * len(trackers)} {run.tracker} on {run.sequence}: {verdict}")
@@ -56,11 +55,9 @@ def evaluate(
             for lock in lock_all(sequences, lock_within, executor):
                 locks.append(lock)
                 say(f"lock on {lock.sequence}: {lock.outcome if isinstance(lock, Lock) else lock.reason}")
-    summary = Summary(outcomes, trackers, locks)
+        summary = Summary(outcomes, trackers, locks)
+        publish(summary, dataset.resolve().name, staging, out)
     if summary.by_sequence:
-        for path, text in ((scores, summary.as_json()), (report, render_report(dataset.resolve().name, summary))):
-            with staged(path) as partial, writing(path):
-                partial.write_text(text, encoding="utf-8", errors="replace")
         _print_means(summary)
         say(f"the report is {report}")
     if summary.unscored:

@@ -1,4 +1,4 @@
-"""The first place where a run goes wrong, with a picture of it."""
+"""The longest stretch in which a run goes wrong, with a picture of its start."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from lockon.media.thumbnails import GREEN, MAGENTA, thumbnail
 from lockon.result import Result
 
 _OFF_TARGET = 0.1  # overlap
-_LASTING = 5  # frames in a row; a shorter slip is not worth a look
+_LASTING = 5  # frames; a shorter slip is not worth a look
 
 
 @dataclass(frozen=True)
@@ -23,22 +23,31 @@ class Failure:
 
 
 class FailureWatch:
-    """Give it each frame of a run. `first` is then the start of the first lasting failure, if there was one."""
+    """Give it each frame of a run. `longest` is then the start of the longest failure, if one lasted.
 
-    def __init__(self, truth: Array, start: int) -> None:
-        self.first: Failure | None = None
-        self._truth, self._absent, self._start = truth, clearly_absent(truth), start
-        self._streak: list[tuple[Frame, Result, str]] = []
+    A failure goes on until the box is back on the target. An unlabelled frame counts like the labelled one before it.
+    """
+
+    def __init__(self, truth: Array, labelled: Array, start: int) -> None:
+        self.longest: Failure | None = None
+        self._truth, self._labelled, self._absent, self._start = truth, labelled, clearly_absent(truth), start
+        self._onset: tuple[Frame, Result] | None = None
+        self._failing, self._length, self._record = False, 0, _LASTING - 1
 
     def add(self, frame: Frame, result: Result) -> None:
-        if self.first is not None:
+        place = result.frame - self._start
+        if self._labelled[place]:
+            self._failing = bool(self._cause(result))
+            if not self._failing and not np.isnan(self._truth[place, 0]):
+                self._onset, self._length = None, 0
+        if not self._failing:
             return
-        cause = self._cause(result)
-        self._streak = [*self._streak, (frame, result, cause)] if cause else []
-        if len(self._streak) == _LASTING:
-            frame, result, cause = self._streak[0]
+        self._onset = frame, result = self._onset or (frame, result)
+        self._length += 1
+        if self._length > self._record and not (self.longest and self.longest.frame == result.frame):
             picture = compared(frame, self._truth[result.frame - self._start], result.box)
-            self.first = Failure(result.frame, cause, picture)
+            self.longest = Failure(result.frame, self._cause(result), picture)
+        self._record = max(self._record, self._length)
 
     def _cause(self, result: Result) -> str:
         place = result.frame - self._start

@@ -11,8 +11,7 @@ from lockon.errors import LockonError
 from lockon.evaluation.datasets import Sequence
 from lockon.evaluation.failures import compared
 from lockon.evaluation.metrics import overlaps
-from lockon.evaluation.runs import Unscored
-from lockon.media.source import open_source
+from lockon.evaluation.runs import Unscored, frames_of
 from lockon.session import Session
 
 LOCK_HEADINGS = {
@@ -50,16 +49,23 @@ def lock_all(sequences: list[Sequence], deadline: float, executor: Executor) -> 
 
 
 def lock_one(sequence: Sequence, deadline: float) -> Lock:
-    """The search runs until it locks, since a wrong lock counts however late it comes."""
+    """The search runs until it locks, since a wrong lock counts however late it comes.
+
+    A lock in an unlabelled frame is judged by where it has led at the next true box.
+    """
     session = Session(fps=sequence.fps)
-    start, began, reason = sequence.start, None, None
-    with open_source(sequence.source, start=start, end=start + len(sequence.truth), fps=sequence.fps) as clip:
+    began = delay = reason = None
+    with frames_of(sequence) as clip:
         for frame in clip:
             result = session.update(frame)
             began, reason = result.time if began is None else began, result.reason
-            if result.box is not None:
-                truth, delay = sequence.truth[result.frame - start], result.time - began
-                fit = float(overlaps(np.array(result.box), truth))
+            place, locks_now = result.frame - sequence.start, delay is None and result.box is not None
+            if locks_now:
+                delay = result.time - began
+            truth = sequence.truth[place]
+            telling = locks_now or not np.isnan(truth[0]) or place == len(sequence.truth) - 1
+            if delay is not None and sequence.labelled[place] and telling:
+                fit = float(overlaps(np.array(result.box), truth)) if result.box else 0.0
                 outcome = "wrong" if fit < _ON_TARGET else "right" if delay <= deadline + _ROUNDING else "late"
                 return Lock(sequence.name, outcome, delay, fit, jpeg=compared(frame, truth, result.box))
     return Lock(sequence.name, "none", reason=reason)

@@ -13,7 +13,7 @@ OVERLAPS = np.linspace(0, 1, 21)
 DISTANCES = np.arange(51)  # pixels
 _PRECISE = 20  # pixels
 _ON_TARGET = 0.3  # mean overlap
-_ENDING = 10  # frames with the target in view
+_ENDING = 10  # frames in which the target is not known to be absent
 _GRACE = 3  # frames around a visible stretch, where labels disagree on whether a sliver counts
 
 
@@ -38,17 +38,19 @@ class Scores:
         return float(self.precision_curve[_PRECISE])
 
 
-def score(boxes: Array, truth: Array) -> Scores:
+def score(boxes: Array, truth: Array, labelled: Array | bool = True) -> Scores:
     """The curves come from benchmarks that know no loss, so for them a frame without a box repeats the last one."""
     reported, visible = ~np.isnan(boxes[:, 0]), ~np.isnan(truth[:, 0])
     held = boxes[np.maximum.accumulate(np.where(reported, np.arange(len(boxes)), 0))][visible]
     distance = np.linalg.norm(_centres(held) - _centres(truth[visible]), axis=1)
-    overlap, absent = overlaps(boxes, truth), clearly_absent(truth)
+    overlap, absent = overlaps(boxes, truth), clearly_absent(truth) & labelled
+    last = np.flatnonzero(visible)[-1]
+    ending = np.flatnonzero((visible | ~np.asarray(labelled))[: last + 1])[-_ENDING:]
     return Scores(
         success_curve=(overlaps(held, truth[visible])[:, None] > OVERLAPS).mean(axis=0),
         precision_curve=(distance[:, None] <= DISTANCES).mean(axis=0),
-        f=float(2 * overlap.sum() / (reported.sum() + visible.sum())),
-        on_target_at_end=float(overlap[visible][-_ENDING:].mean() >= _ON_TARGET),
+        f=float(2 * overlap.sum() / ((reported & labelled).sum() + visible.sum())),
+        on_target_at_end=float(overlap[ending[visible[ending]]].mean() >= _ON_TARGET),
         claimed_while_absent=float(reported[absent].mean()) if absent.any() else np.nan,
     )
 
@@ -68,7 +70,7 @@ def overlaps(boxes: Array, truth: Array) -> Array:
 
 
 def clearly_absent(truth: Array) -> Array:
-    """For each frame, whether a box reported there is certainly wrong."""
+    """For each frame, whether no true box is near it."""
     return np.asarray(np.convolve(~np.isnan(truth[:, 0]), np.ones(2 * _GRACE + 1))[_GRACE:-_GRACE] == 0)
 
 

@@ -3,7 +3,9 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, as_completed
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +14,10 @@ from lockon.errors import LockonError, SourceError
 from lockon.evaluation.datasets import Sequence
 from lockon.evaluation.failures import Failure, FailureWatch
 from lockon.evaluation.metrics import Scores, score
+from lockon.frame import Frame
 from lockon.media.rows import open_rows
 from lockon.media.source import open_source
+from lockon.media.stalls import watched
 from lockon.session import Session
 
 WARM_UP = 3  # frames of each sequence left out of the times, since the first calls load compiled code
@@ -41,10 +45,10 @@ class Unscored:
 
 
 def run_all(sequences: list[Sequence], trackers: list[str], out: Path, executor: Executor) -> Iterator[Run | Unscored]:
-    """Every tracker on every sequence, as each finishes. Rows go to `out/TRACKER/SEQUENCE.csv`."""
+    """Every tracker on every sequence, as each finishes. Rows go to the folder `out`."""
     longest_first = sorted(sequences, key=lambda sequence: -len(sequence.truth))  # so that workers finish together
     pending = {
-        executor.submit(run_one, sequence, tracker, out / tracker / f"{sequence.name}.csv"): (tracker, sequence.name)
+        executor.submit(run_one, sequence, tracker, rows_path(out, tracker, sequence.name)): (tracker, sequence.name)
         for sequence in longest_first
         for tracker in trackers
     }
@@ -55,12 +59,21 @@ def run_all(sequences: list[Sequence], trackers: list[str], out: Path, executor:
             yield Unscored(*pending[future], str(error))
 
 
+def rows_path(out: Path, tracker: str, sequence: str) -> Path:
+    return out / tracker / f"{sequence}.csv"
+
+
+def frames_of(sequence: Sequence) -> AbstractContextManager[Iterator[Frame]]:
+    start, end = sequence.start, sequence.start + len(sequence.truth)
+    return watched(partial(open_source, sequence.source, start=start, end=end, fps=sequence.fps), sequence.source)
+
+
 def run_one(sequence: Sequence, tracker: str, rows_file: Path) -> Run:
-    truth, start, end = sequence.truth, sequence.start, sequence.start + len(sequence.truth)
+    truth, start = sequence.truth, sequence.start
     session = Session(tracker=tracker, fps=sequence.fps)
     session.select(truth[0])
-    boxes, seconds, watch = np.full_like(truth, np.nan), [], FailureWatch(truth, start)
-    with open_source(sequence.source, start=start, end=end, fps=sequence.fps) as clip, open_rows(rows_file) as rows:
+    boxes, seconds, watch = np.full_like(truth, np.nan), [], FailureWatch(truth, sequence.labelled, start)
+    with frames_of(sequence) as clip, open_rows(rows_file) as rows:
         for frame in clip:
             began = time.thread_time()
             result = session.update(frame)
@@ -71,4 +84,5 @@ def run_one(sequence: Sequence, tracker: str, rows_file: Path) -> Run:
         if len(seconds) < len(truth):
             raise SourceError(f"{sequence.source} has only {len(seconds)} readable frames for {len(truth)} of truth")
     timed = seconds[WARM_UP:]
-    return Run(tracker, sequence.name, len(truth), score(boxes, truth), len(timed), sum(timed), watch.first)
+    scores = score(boxes, truth, sequence.labelled)
+    return Run(tracker, sequence.name, len(truth), scores, len(timed), sum(timed), watch.longest)

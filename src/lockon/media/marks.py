@@ -9,7 +9,7 @@ import numpy as np
 
 from lockon.box import Box, BoxLike, checked_box
 from lockon.errors import SourceError, UsageError
-from lockon.media.tables import read_table
+from lockon.media.tables import Table
 
 type MarksLike = str | PathLike[str] | Iterable[tuple[int, int, BoxLike | None]]
 type Marks = dict[int, dict[int, Box | None]]
@@ -25,11 +25,9 @@ def read_marks(given: MarksLike, *, allow_none: bool = False) -> Marks:
     if not isinstance(given, str | PathLike):
         return _gathered(given, allow_none)
     path = Path(given)
+    table = Table.read(path).columns(_COLUMNS).tolist()
     try:
-        table = read_table(path, columns=_COLUMNS).tolist()
         return _gathered(((frame, id, None if np.isnan(box).all() else box) for frame, id, *box in table), allow_none)
-    except OSError as error:
-        raise SourceError(f"cannot read {path}: {error.strerror}") from None
     except UsageError as error:
         raise SourceError(f"{path}: {error}") from None
 

@@ -12,8 +12,9 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box, common_area
 from lockon.errors import SourceError, UsageError
+from lockon.media.cells import Line, read_text
 from lockon.media.footage import Footage
-from lockon.media.tables import read_table
+from lockon.media.tables import MOT_LAYOUTS, Table
 from lockon.result import Result, State
 
 type RowsLike = str | PathLike[str] | Iterable[Result]
@@ -48,14 +49,14 @@ class Rows(NamedTuple):
 def read_rows(given: RowsLike, footage: Footage) -> Rows:
     """Refuses rows that cannot have come from `footage`."""
     name = str(given) if isinstance(given, str | PathLike) else "the results"
-    table = _table(Path(given)) if isinstance(given, str | PathLike) else _tabled(each.as_row() for each in given)
+    table = _from_file(Path(given)) if isinstance(given, str | PathLike) else _from_results(given)
     if not len(table):
         raise SourceError(f"there are no rows in {name}")
     frames, times, boxes, ids = table[:, 0], table[:, 1], table[:, 3:7], np.nan_to_num(table[:, 8], nan=1)
     boxed = (table[:, 2] != 0) & ~np.isnan(boxes).all(axis=1)
     _, firsts = np.unique(np.column_stack([ids, frames]), axis=0, return_index=True)
     for faulty, fault in (
-        (~((frames >= 0) & (frames % 1 == 0) & (ids >= 0) & (ids % 1 == 0) & (ids < 2**31)), "a bad frame or id"),
+        (~((frames >= 0) & (frames % 1 == 0) & (ids >= 0) & (ids % 1 == 0)), "a bad frame or id"),
         (boxed & ~((boxes[:, 2:] >= 0).all(axis=1) & np.isfinite(boxes).all(axis=1)), "a box that is no x, y, w, h"),
         (~np.isin(np.arange(len(table)), firsts), "two rows for one target"),
     ):
@@ -86,28 +87,36 @@ def _mismatch(footage: Footage, frames: Array, times: Array, boxes: Array, boxed
     return None
 
 
-def _table(path: Path) -> Array:
+def _from_results(results: Iterable[Result]) -> Array:
+    rows = (result.as_row() | {"state": _STATES[result.state]} for result in results)
+    return np.array([[row.get(name) for name in _COLUMNS] for row in rows], float)
+
+
+def _from_file(path: Path) -> Array:
     if (suffix := path.suffix.lower()) not in (".csv", ".tsv", ".jsonl", ".txt"):
         raise UsageError(f"cannot tell the format of the rows in {path}: its name must end with .csv, .jsonl or .txt")
-    try:
-        if suffix == ".jsonl":
-            return _json_table(path)
-        if suffix != ".txt":
-            return read_table(path, columns=_COLUMNS, optional=_OPTIONAL, words=_STATES)
-        mot = read_table(path, (9, 10))  # which counts frames and pixels from 1
-        unknown = np.full((len(mot), 2), np.nan)
-        return np.column_stack([mot[:, 0] - 1, unknown, mot[:, 2:4] - 1, mot[:, 4:6], np.abs(mot[:, 6]), mot[:, 1]])
-    except OSError as error:
-        raise SourceError(f"cannot read {path}: {error.strerror}") from None
+    table = _json_table(path) if suffix == ".jsonl" else Table.read(path)
+    layouts = MOT_LAYOUTS if suffix == ".txt" else (_COLUMNS[:-1], _COLUMNS)
+    rows = table.columns(_COLUMNS, optional=_OPTIONAL, layouts=layouts, words={"state": _STATES})
+    # A spreadsheet saves our CSV as .txt too. MOTChallenge's has ids, but neither times nor states.
+    if suffix == ".txt" and np.isnan(rows[:, 1:3]).all() and not np.isnan(rows[:, 8]).any():
+        rows[:, [0, 3, 4]] -= 1  # it counts frames and pixels from 1
+        rows[:, 7] = np.abs(rows[:, 7])
+    return rows
 
 
-def _json_table(path: Path) -> Array:
-    try:
-        return _tabled(json.loads(line) for line in path.read_bytes().splitlines() if line.strip())
-    except ValueError, TypeError:
-        raise SourceError(f"{path} does not hold a row in JSON on each line") from None
-
-
-def _tabled(rows: Iterable[dict[str, float | str]]) -> Array:
-    named = (row | {"state": _STATES.get(str(row.get("state")), 1.0)} for row in map(dict, rows))
-    return np.array([[row.get(name) for name in _COLUMNS] for row in named], float)
+def _json_table(path: Path) -> Table:
+    """Keys stand for a header, so that they and their values are read like any table's."""
+    records = []
+    for number, text in enumerate(read_text(path).split("\n"), 1):
+        line = Line(path, number, text, [])
+        if text.strip() and not line.is_remark:
+            try:
+                records.append((line, {key.lower(): str(value).strip() for key, value in json.loads(text).items()}))
+            except ValueError, AttributeError, RecursionError:
+                raise line.unlike("a whole row in JSON") from None
+    if not records:
+        return Table(None, [])
+    keys = list(dict.fromkeys(key for _, record in records for key in record))
+    lines = [line._replace(cells=[record.get(key, "") for key in keys]) for line, record in records]
+    return Table(records[0][0]._replace(cells=keys), lines)
