@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from contextlib import redirect_stdout
 
 import httpx
 import pytest
@@ -47,6 +48,19 @@ def test_with_no_stream_it_lists_and_nudges_and_leaves_it_stopped(inspect):
     assert "axes     pan, tilt\n" in said and "nudged up, then down" in said
     ways = {tuple((speed > 0) - (speed < 0) for speed in move) for move in endpoint.camera.moves}
     assert (ways, endpoint.camera.velocity) == ({(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)}, STILL)
+
+
+def test_the_configuration_is_utf_8_where_redirected_output_is_not(monkeypatch, tmp_path):
+    monkeypatch.setattr("lockon.ptz.nudging.Nudger.nudge", lambda *_: None)
+    with (
+        Endpoint(RecordingCamera(), presets=("舞台",), stream="") as endpoint,
+        (tmp_path / "hall.toml").open("w", encoding="cp1252") as file,
+        redirect_stdout(file),
+        pytest.raises(SystemExit) as ending,
+    ):
+        main(["camera", endpoint.url])
+    assert ending.value.code == 0
+    assert '# home = "舞台"' in (tmp_path / "hall.toml").read_text(encoding="utf-8")
 
 
 def test_a_failure_names_the_step_and_what_to_try(inspect, monkeypatch):

@@ -75,7 +75,8 @@ def camera(
     if video and set(gains.values()) == {0}:
         advice = "Check that the stream is this camera's, aim it at something with detail, and end any patrol"
         raise LockonError(f"measuring failed: the picture did not move. {advice}")
-    print(_starter(url, stream, abilities, own_stream=video is not None), end="")
+    # As bytes, since TOML is UTF-8, and redirected output on Windows is not.
+    typer.echo(_starter(url, stream, abilities, has_video=video is not None).encode(), nl=False)
 
 
 @contextmanager
@@ -123,13 +124,13 @@ def _described(axis: str, gain: float | None) -> str:
     )
 
 
-def _starter(url: str, stream: str | None, abilities: Abilities, *, own_stream: bool) -> str:
+def _starter(url: str, stream: str | None, abilities: Abilities, *, has_video: bool) -> str:
     from lockon.media.addresses import shareable
 
     def quoted(text: str) -> str:
         return json.dumps(text, ensure_ascii=False)  # which is also a TOML string
 
-    source = shareable(stream) if stream else url if own_stream else None
+    source = shareable(stream) if stream else url if has_video else None
     addresses = (
         f"source = {quoted(source)}"
         if source
