@@ -20,7 +20,7 @@ def console(tmp_path):
     """Starts a console on loopback, over a source as the command line names it or a `(feed, drive)` pair."""
     with ExitStack() as stack:
 
-        def start(source, ptz=None, access=None, port=0, **station):
+        def start(source, ptz=None, access=None, port=0, fps=30, **station):
             folder = tmp_path / "recordings"
             if isinstance(source, tuple):
                 desk = stack.enter_context(Station(source[0], folder, drive=source[1], **station))
@@ -28,7 +28,7 @@ def console(tmp_path):
                 edited = ptz is None and source != "demo" and "://" not in str(source)
                 options = {"marks": tmp_path / "marks.csv" if edited else None, "progress": silent}
                 desk = stack.enter_context(
-                    open_desk(str(source), ptz, fps=30, tracker="fusion", folder=folder, **options)
+                    open_desk(str(source), ptz, fps=fps, tracker="fusion", folder=folder, **options)
                 )
             running = stack.enter_context(ExitStack())
             listener = running.enter_context(listen("127.0.0.1", port))

@@ -3,6 +3,7 @@ import signal
 import socket as sockets
 import subprocess
 import sys
+from fractions import Fraction
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from websockets.sync.client import connect
 
 from lockon.cli import main
 from lockon.console.shot import Shot
+from lockon.media.video_writer import open_video
 from lockon.ptz.camera import STILL
 
 
@@ -121,6 +123,17 @@ def test_a_virtual_camera_over_a_file_turns_to_a_point_and_reports_the_end(conso
         while not any(next_with(socket, "camera")["applied"]):
             pass
         assert next_with(socket, "fault") == "the video has ended"
+
+
+def test_a_virtual_camera_keeps_a_folders_rate_and_a_videos_shape(console, numbered, tmp_path):
+    with connect(console(numbered, "virtual", fps=50).socket, proxy=None) as socket:
+        while (shot := next_shot(socket))["frame"] == 0:
+            send(socket, "next")
+    assert shot["time"] == pytest.approx(shot["frame"] / 50)
+    with open_video(tmp_path / "squeezed.mp4", 10) as video:
+        video.write(np.zeros((90, 120, 3), np.uint8), 0.0, Fraction(4, 3))
+    with connect(console(tmp_path / "squeezed.mp4", "virtual").socket, proxy=None) as socket:
+        assert next_shot(socket)["aspect"] == pytest.approx(16 / 9)
 
 
 def test_wrong_calls_are_explained(console, short_clip, capsys, restore_threads):

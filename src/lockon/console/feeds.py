@@ -10,14 +10,14 @@ from lockon.frame import Frame
 from lockon.media.live import CONNECTING
 from lockon.media.source import Source
 
-_LONGEST_WAIT = 1.0  # seconds; a longer gap in a file's timestamps is not worth watching
+_LONGEST_WAIT = 1.0  # seconds; a longer gap in a recording's timestamps is not worth watching
 
 
 class Feed(ABC):
-    def __init__(self, name: str, fps: float) -> None:
+    def __init__(self, name: str, fps: float, pixel_aspect: Fraction = Fraction(1)) -> None:
         self.name = name
         self.fps = fps
-        self.pixel_aspect = Fraction(1)
+        self.pixel_aspect = pixel_aspect
 
     @property
     def fault(self) -> str | None:
@@ -55,8 +55,8 @@ class LiveFeed(Feed):
 class SimulatedFeed(Feed):
     """Waits for `watched`, so that the scene has not gone by when the page opens."""
 
-    def __init__(self, name: str, fps: float, frames: Iterable[Frame]) -> None:
-        super().__init__(name, fps)
+    def __init__(self, name: str, fps: float, frames: Iterable[Frame], pixel_aspect: Fraction = Fraction(1)) -> None:
+        super().__init__(name, fps, pixel_aspect)
         self._frames = frames
         self.watched = threading.Event()
         self._closed = False

@@ -89,7 +89,8 @@ def _rig(stack: ExitStack, source: str, ptz: str | None, fps: float) -> tuple[Fe
     if source == DEMO:
         if ptz not in (None, VIRTUAL):
             raise UsageError("the demo has its own virtual camera: leave out --ptz")
-        return _simulated("Demo with a virtual camera", VirtualCamera.over_scene())
+        virtual = VirtualCamera.over_scene()
+        return SimulatedFeed("Demo with a virtual camera", virtual.fps, virtual.frames()), virtual
     video: Source
     if names_a_camera(source):
         if not parse_address(source).is_onvif:
@@ -104,11 +105,8 @@ def _rig(stack: ExitStack, source: str, ptz: str | None, fps: float) -> tuple[Fe
     if ptz == VIRTUAL:
         if video.live:
             raise UsageError("--ptz virtual needs a video file or a folder of images, not a live source")
-        return _simulated(video.name, VirtualCamera.over_video(source))
+        virtual = VirtualCamera.over_video(source, fps=fps)
+        return SimulatedFeed(video.name, virtual.fps, virtual.frames(), video.pixel_aspect), virtual
     if not video.live:
         raise UsageError("a real camera is steered by its own live stream; for a file, use --ptz virtual")
     return LiveFeed(video), None if ptz is None else connect(ptz)
-
-
-def _simulated(name: str, camera: VirtualCamera) -> tuple[Feed, Camera]:
-    return SimulatedFeed(name, camera.fps, camera.frames()), camera

@@ -79,15 +79,16 @@ class VirtualCamera:
         view: Pose | None = None,
         start: int = 0,
         end: int | None = None,
+        fps: float = DEFAULT_FPS,
     ) -> Self:
-        """Frames `start` to `end` of a video file or a folder of images.
+        """Frames `start` to `end` of a video file, or of a folder of images at `fps`.
 
         `widest` is the share of the video that is in view at 1x. `view` is the opening pose, in the video's pixels:
         by default the middle at 2x, which leaves room to pan.
         """
         if not 0 < widest <= 1:
             raise UsageError(f"the widest view is a share of the picture, above 0 and at most 1, not {widest}")
-        source = open_source(path, start=start, end=end)
+        source = open_source(path, start=start, end=end, fps=fps)
         frames = iter(source)
         first = next(frames)
         width = min(first.width, _MAX_WIDTH)
@@ -96,10 +97,10 @@ class VirtualCamera:
         reach = Reach(0, 0, first.width, first.height, widest * min(first.height, first.width / aspect), aspect)
 
         def moment(index: int, frame: Frame) -> Moment:
-            def look(pose: Pose) -> Array:
+            def view_from(pose: Pose) -> Array:
                 return frame.patch(Box.around(pose.x, pose.y, pose.span * aspect, pose.span), *pixels)
 
-            return index, index / source.fps if frame.time is None else frame.time, look
+            return index, index / source.fps if frame.time is None else frame.time, view_from
 
         mount = Mount(mechanics or Mechanics(), reach, view or Pose(*first.bounds.centre, reach.widest / 2))
         return cls(
@@ -129,13 +130,13 @@ class VirtualCamera:
         # The source is closed here, by the thread that reads it.
         try:
             previous = None
-            for index, time, look in moments:
+            for index, time, view_from in moments:
                 if self._closed:
                     return
                 if previous is not None:
                     self.mount.advance(self.velocity, max(time - previous, 1e-6))
                 previous = time
-                yield Frame(look(self.mount.pose), index=index, time=time)
+                yield Frame(view_from(self.mount.pose), index=index, time=time)
         finally:
             on_close()
 
