@@ -93,7 +93,7 @@ _EDITING: TypeAdapter[Next | Edit] = TypeAdapter(Annotated[Next | Edit, Field(di
 
 
 def parse_command(text: str | bytes, desk: Desk) -> Next | Steer | Callable[[], None]:
-    """Anything else than those two comes ready to be called."""
+    """Any other than those two comes ready to be called."""
     try:
         command = (_LIVE if isinstance(desk, Station) else _EDITING).validate_json(text)
     except ValidationError as error:

@@ -1,14 +1,13 @@
 """Behind the page for a file: its editor, a player, and the downloads."""
 
 import shlex
-import threading
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from lockon.clock import DEFAULT_FPS
+from lockon.console.desk import Desk
 from lockon.console.downloads import KINDS, Kind, make
 from lockon.console.jobs import Jobs
 from lockon.console.player import Player
@@ -17,31 +16,22 @@ from lockon.editing.editor import Editor
 from lockon.editing.timeline import Lane, lanes
 from lockon.frame import Frame
 from lockon.progress import Progress
-from lockon.ptz.drive import Drive
 from lockon.trackers import DEFAULT_TRACKER, TRACKER_NAMES
 
 _CHART_PERIOD = 0.25  # seconds between timelines while tracking goes on
 
 
-class CuttingRoom:
-    """A `Desk`, which runs while it is entered. Downloads go in `folder`."""
+class CuttingRoom(Desk):
+    """Downloads go in `folder`."""
 
     page = "editor.html"
 
     def __init__(self, editor: Editor, folder: Path) -> None:
+        super().__init__()
         self.editor, self.folder, self.jobs = editor, folder, Jobs()
         self.player = Player(editor.footage, self._show, self._is_ready)
-        self.drive: Drive | None = None
-        self.shot: Shot | None = None
-        self.listeners: set[Callable[[], object]] = set()
-        self.failure: str | None = None
         self._lanes: list[Lane] = []
         self._charted, self._charted_at = (editor.plan, (-1, -1)), 0.0
-        self._thread = threading.Thread(target=self._run, name="lockon-console", daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.player.close()
@@ -121,5 +111,4 @@ class CuttingRoom:
             if (state := (editor.plan, editor.remaining())) != self._charted:
                 self._lanes = lanes(state[0], editor.footage.times)
             self._charted, self._charted_at = state, now
-        for listener in tuple(self.listeners):
-            listener()
+        self._tell_listeners()

@@ -33,9 +33,9 @@ class Replay:
             if index not in self._pictures:
                 raise UsageError("that picture is too old by now: choose again")
             time, jpeg = self._pictures[index]
-        pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+        pixels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
         assert pixels is not None
-        return Frame(cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB), size), index=index, time=time)
+        return Frame(cv2.resize(pixels, size), index=index, time=time)
 
     def after(self, time: float) -> list[int]:
         """The numbers of later pictures, about `SPACING` apart."""

@@ -6,10 +6,11 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from lockon.box import Box, BoxLike, checked_box
 from lockon.console.configuration import Configuration, Section
+from lockon.console.desk import Desk
 from lockon.console.feeds import Feed, SimulatedFeed
 from lockon.console.recording import Recorder
 from lockon.console.replay import SPACING, Replay
@@ -28,8 +29,8 @@ _log = logging.getLogger(__name__)
 _STALLED = 2.0  # seconds over one frame
 
 
-class Station:
-    """A `Desk`, which runs while it is entered. Recordings go in `folder`. A `demo` waits to be shown a follow."""
+class Station(Desk):
+    """Recordings go in `folder`. A `demo` waits to be shown a follow."""
 
     page = "live.html"
 
@@ -44,11 +45,8 @@ class Station:
         target: Target | None = None,
         demo: bool = False,
     ) -> None:
-        self.feed, self.recorder, self.drive = feed, Recorder(folder), drive
-        self.shot: Shot | None = None
-        self.listeners: set[Callable[[], object]] = set()
-        self.failure: str | None = None
-        """Why tracking has ended for good, unless the video simply ran out."""
+        super().__init__(drive)
+        self.feed, self.recorder = feed, Recorder(folder)
         self._configuration, self._demo = configuration or Configuration(), demo
         settings = self._configuration.settings
         self._director = Director(
@@ -64,11 +62,6 @@ class Station:
         self._camera_fault: str | None = None
         self._busy_since = math.inf
         self._turn = threading.RLock()
-        self._thread = threading.Thread(target=self._run, name="lockon-console", daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.feed.close()
@@ -225,8 +218,7 @@ class Station:
         shot = self.shot = Shot(
             frame, (result,), float(self.feed.pixel_aspect), home=home, on_encoded=self._replay.keep
         )
-        for listener in tuple(self.listeners):
-            listener()
+        self._tell_listeners()
         if self.listeners and result.time - self._replay.latest > 2 * SPACING:
             shot.packet()  # for the replay, since every page is slow
         self.recorder.add(shot)
