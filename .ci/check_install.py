@@ -1,12 +1,15 @@
 """Install lockon from a wheel and from a git URL, and run the demo where only the working folder can be written.
 
-The wheel is built from the working tree, and the git URL gives the last commit.
+The wheel is built from the working tree, and gets the lowest release of each dependency that pyproject.toml allows, so
+each bound there must name a release. The git URL gives the last commit, with the newest releases.
 """
 
 import os
 import subprocess
 import sys
 import tempfile
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -23,6 +26,14 @@ UNWANTED = {
     "training": {"onnx", "torch"},
     "test": {"got10k", "motmetrics", "pandas", "pytest", "vot_toolkit"},
 }
+
+# The demo's video stands in for a webcam, the only source that OpenCV reads.
+COUNT_FRAMES = """
+import cv2
+from lockon.media.feeds import camera_pictures
+capture, cv2.VideoCapture = cv2.VideoCapture, lambda index: capture("demo.mp4")
+print(sum(picture.rgb().any() for picture in camera_pictures(0)))
+"""
 
 
 def run(*command, **options):
@@ -44,7 +55,7 @@ def check_contents(environment):
     require("lockon" in installed, "lockon is not among the installed packages")
     for kind, names in UNWANTED.items():
         require(not names & installed, f"a plain install brought {kind} packages: {sorted(names & installed)}")
-    print("Installed:", *sorted(installed), flush=True)
+    print(f"From {environment.parent.name}:", *sorted(path.stem for path in packages.glob("*.dist-info")), flush=True)
 
 
 def check_demo(environment, home, work):
@@ -59,30 +70,38 @@ def check_demo(environment, home, work):
         require(b"locked at" in said and b"warning" not in said, f"the demo said: {said.decode()}")
     finally:
         run("chmod", "-R", "u+w", environment, home)
-    count = "import av; print(sum(1 for _ in av.open('demo.mp4').decode(video=0)))"
-    frames = int(run(environment / "bin/python", "-Bc", count, stdout=subprocess.PIPE, **as_user).stdout)
+    frames = int(run(environment / "bin/python", "-Bc", COUNT_FRAMES, stdout=subprocess.PIPE, **as_user).stdout)
     require(frames > 0, "the demo's video is empty")
-    require(any(work.glob("lockon-cache-*/*/*.nbi")), "compiled code was not kept in the temporary folder")
-    (work / "demo.mp4").unlink()
+    require(any(work.glob("lockon-cache-*/**/*.nbi")), "compiled code was not kept in the temporary folder")
+
+
+def check_install(root, *requirements):
+    environment, home, work = root / "environment", root / "home", root / "work"
+    home.mkdir(parents=True)
+    root.chmod(0o755)
+    work.mkdir(mode=0o700)
+    if AS_USER:
+        os.chown(work, AS_USER["user"], AS_USER["group"])
+    run(PYTHON, "-m", "venv", "--without-pip", environment)
+    run(*PIP, "--python", environment / "bin/python", "install", "--no-compile", *requirements, cwd=root)
+    check_contents(environment)
+    check_demo(environment, home, work)
+
+
+def lowest_releases():
+    dependencies = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
+    require(all(">=" in each for each in dependencies), "each dependency needs a lower bound")
+    return [each.replace(">=", "==") for each in dependencies]
 
 
 def main():
-    with tempfile.TemporaryDirectory(prefix="lockon-install-") as name:
+    with tempfile.TemporaryDirectory(prefix="lockon-install-") as name, ThreadPoolExecutor() as both:
         root = Path(name)
         root.chmod(0o755)
-        # Both installs use the same paths, so that the second can reuse what the first compiled.
-        environment, home, work = root / "environment", root / "home", root / "work"
-        home.mkdir()
-        work.mkdir(mode=0o700)
-        if AS_USER:
-            os.chown(work, AS_USER["user"], AS_USER["group"])
+        from_git = both.submit(check_install, root / "git", f"git+{CHECKOUT.as_uri()}")
         run(*PIP, "wheel", "--no-deps", "--wheel-dir", root, CHECKOUT)
-        for origin in (*root.glob("*.whl"), f"git+{CHECKOUT.as_uri()}"):
-            print(f"From {origin}", flush=True)
-            run(PYTHON, "-m", "venv", "--clear", "--without-pip", environment)
-            run(*PIP, "--python", environment / "bin/python", "install", "--no-compile", origin, cwd=root)
-            check_contents(environment)
-            check_demo(environment, home, work)
+        check_install(root / "wheel", *root.glob("*.whl"), *lowest_releases())
+        from_git.result()
     print("Both installs work.")
 
 
