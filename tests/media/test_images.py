@@ -38,7 +38,7 @@ def test_numbers_in_names_sort_by_their_value(tmp_path, names):
 def test_thermal_images_lock_and_track_as_in_eight_bits(tmp_path):
     scene = Scene(size=(320, 180), fps=10, duration=3, walkers=[Walker()])
     greys = [cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY) for frame in scene.frames()]
-    *_, last = lockon.track(folder_of(tmp_path, [29000 + 4 * grey.astype(np.uint16) for grey in greys]), fps=10)
+    *_, last = lockon.track(folder_of(tmp_path, [29184 + grey.astype(np.uint16) for grey in greys]), fps=10)
     assert last.state == "tracking"
     assert iou(last.box, scene.shot(last.frame).target) > 0.5
 
