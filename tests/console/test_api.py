@@ -31,6 +31,7 @@ def test_a_button_box_can_drive_it(served, camera):
     until(lambda: abs(camera.mount.pose.x - home.x) > 0.2)
     assert served.api.post("follow/off").json()["following"] is False
     until(lambda: not any(camera.velocity))
+    frames_pass(served, 5)  # or its motors would still be coasting when it arrives
     assert served.api.post("release").json()["box"] is None
     assert served.api.post("home").json()["going_home"]
     until(lambda: not served.state()["going_home"])
