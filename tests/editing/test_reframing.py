@@ -13,6 +13,7 @@ from lockon.editing.cropping import Cropper
 from lockon.editing.shots import with_cuts
 from lockon.errors import UsageError
 from lockon.frame import Frame
+from lockon.media.orientation import Orientation
 from lockon.media.planar_frame import planes_of
 from lockon.media.source import open_source
 from lockon.result import Result, State
@@ -111,7 +112,9 @@ def test_the_result_is_the_same_when_pictures_must_be_decoded_again(short_clip, 
 def test_a_crop_between_pixels_is_where_it_should_be(x):
     picture = av.VideoFrame(64, 16, "yuv420p")
     planes_of(picture)[0][:] = 4 * np.arange(64)
-    assert planes_of(Cropper((32, 16), 0).cut(picture, x, 0))[0][0] == pytest.approx(4 * (x + np.arange(32)), abs=1)
+    assert planes_of(Cropper((32, 16), Orientation()).cut(picture, x, 0))[0][0] == pytest.approx(
+        4 * (x + np.arange(32)), abs=1
+    )
 
 
 TIMES = np.cumsum([0] + [40, 40, 80] * 20) / 1000

@@ -7,6 +7,7 @@ import pytest
 
 from lockon.box import Box
 from lockon.frame import Frame
+from lockon.media.orientation import Orientation
 from lockon.media.planar_frame import PlanarFrame
 
 BOXES = [Box(100.3, 51.7, 90, 70), Box(-40, -30, 300, 200), Box(1200, 700, 333, 555), Box(5000, 9, 40, 40)]
@@ -17,7 +18,7 @@ def test_parts_have_the_colours_of_the_whole(layout, colorspace, full):
     noise = np.random.default_rng(0).integers(0, 256, (1200, 1440), np.uint8)
     picture = av.VideoFrame.from_ndarray(noise, layout)
     picture.colorspace, picture.color_range = colorspace, full
-    lazy, whole = PlanarFrame(picture, index=3, time=0.1), Frame(picture.to_ndarray(format="rgb24"))
+    lazy, whole = PlanarFrame(picture, Orientation(), index=3, time=0.1), Frame(picture.to_ndarray(format="rgb24"))
     assert np.array_equal(lazy.overview, whole.overview)
     for box in BOXES:
         assert np.array_equal(lazy.patch(box, 48, 64), whole.patch(box, 48, 64))

@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 
 import lockon
-from lockon.box import iou
+from lockon.box import Box, iou
 from lockon.errors import SourceError, UsageError
+from lockon.frame import Frame
+from lockon.media.footage import Footage
 from lockon.media.source import open_source, read_image
 from lockon.threads import set_threads
 
@@ -25,7 +27,17 @@ def marked(width=64, height=48):
 
 
 def encode(
-    path, pictures, *, codec="h264", pix_fmt="yuv420p", times=None, rotation=0, audio=False, options=None, title=""
+    path,
+    pictures,
+    *,
+    codec="h264",
+    pix_fmt="yuv420p",
+    times=None,
+    rotation=0,
+    mirrored=False,
+    audio=False,
+    options=None,
+    title="",
 ):
     with av.open(str(path), "w") as container:
         container.metadata["title"] = title
@@ -35,8 +47,8 @@ def encode(
         coder.height, coder.width, coder.pix_fmt = *pictures[0].shape[:2], pix_fmt
         if times:
             coder.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         if sound:
             silence = av.AudioFrame.from_ndarray(np.zeros((1, 24000), np.float32), "fltp", "mono")
             silence.sample_rate, silence.pts = 8000, 0
@@ -54,11 +66,56 @@ def noise(count):
     return list(np.random.default_rng(0).integers(0, 255, (count, 48, 64, 3), np.uint8))
 
 
-@pytest.mark.parametrize(("degrees", "corner"), [(90, (-4, 4)), (180, (-4, -4)), (270, (4, -4))])
-def test_rotation_metadata_turns_frames_anticlockwise(tmp_path, degrees, corner):
-    (frame,) = open_source(encode(tmp_path / "a.mp4", [marked()], rotation=degrees))
-    assert (frame.width, frame.height) == ((64, 48) if degrees == 180 else (48, 64))
-    assert frame.rgb[corner].min() > 200
+@pytest.mark.parametrize("size", [(64, 48), (1280, 800)])
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("turns", range(4))
+def test_every_turn_and_mirror_image_is_shown_as_in_a_player(tmp_path, size, mirrored, turns):
+    picture = cv2.resize(noise(1)[0], size)
+    (plain,), (frame,) = (
+        open_source(encode(tmp_path / f"{name}.mp4", [picture], codec="mpeg4", **display))
+        for name, display in (("plain", {}), ("turned", {"rotation": 90 * turns, "mirrored": mirrored}))
+    )
+    expected = Frame(np.rot90(plain.rgb, turns)[:, :: -1 if mirrored else 1])
+    assert np.array_equal(frame.overview, expected.overview)
+    assert np.array_equal(frame.patch(Box(-9, 31, 333, 777), 24, 40), expected.patch(Box(-9, 31, 333, 777), 24, 40))
+    assert np.array_equal(frame.rgb, expected.rgb)
+
+
+@pytest.mark.parametrize("name", ["a.avi", "a.asf"])
+def test_b_frames_are_timed_in_the_order_shown_where_the_file_does_not_say(tmp_path, name):
+    path = encode(tmp_path / name, noise(30), options={"x264-params": "bframes=7:b-adapt=0:scenecut=0"})
+    assert [frame.time for frame in open_source(path)] == pytest.approx(np.arange(30) / 10)
+    assert Footage(path).times == pytest.approx(np.arange(30) / 10)
+
+
+@pytest.mark.parametrize(("place", "seconds"), [(5, 9000), (27, 9000), (5, 1), (5, -9000)])
+def test_one_wrong_timestamp_spoils_no_time(tmp_path, place, seconds):
+    path = tmp_path / "a.mkv"
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("mjpeg", 10, width=64, height=48, pix_fmt="yuvj420p")
+        for index, picture in enumerate(noise(30)):
+            (packet,) = stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24"))
+            packet.dts, packet.pts = index, index + 90_000 + 10 * seconds * (index == place)
+            container.mux(packet)
+    assert [frame.time for frame in open_source(path)] == pytest.approx(np.arange(30) / 10)
+    assert Footage(path).times == pytest.approx(np.arange(30) / 10)
+
+
+@pytest.mark.parametrize(("space", "name"), [("ycgco", "YCgCo"), ("bt2020c", "constant luminance"), ("ictcp", "ICtCp")])
+def test_colours_that_cannot_be_converted_are_named(tmp_path, space, name):
+    with pytest.raises(SourceError, match=f"a.mkv: .*{name}"):
+        list(open_source(encode(tmp_path / "a.mkv", noise(2), options={"colorspace": space})))
+
+
+def test_thermal_video_keeps_its_contrast_as_it_warms(tmp_path):
+    ramp = np.tile(np.arange(64, dtype=np.uint16), (48, 1))
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 10, {"g": "1"}, width=64, height=48, pix_fmt="gray16le")
+        for index in range(32):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(29000 + 8 * ramp + 8 * index, "gray16le")))
+    rows = np.array([frame.rgb[0, :, 0] for frame in open_source(tmp_path / "a.mkv")], int)
+    assert (np.diff(rows, axis=1) > 0).all()
+    assert np.array_equal(rows[-1, :33], rows[0, 31:])
 
 
 def test_a_title_that_is_not_utf_8_does_not_matter(tmp_path):
@@ -201,8 +258,10 @@ def test_damage_costs_only_the_damaged_frames(tmp_path, caplog, restore_threads)
     assert "damaged near frame" in caplog.text
 
 
-def test_a_truncated_file_gives_its_frames_and_a_warning(tmp_path, caplog):
-    path = encode(tmp_path / "a.mkv", noise(40))
+@pytest.mark.parametrize(("name", "audio"), [("a.mkv", False), ("a.mkv", True), ("a.avi", False)])
+def test_a_truncated_file_gives_its_frames_and_a_warning(tmp_path, caplog, name, audio):
+    path = encode(tmp_path / name, noise(40), audio=audio)
+    assert len(list(open_source(path))) == 40 and not caplog.text
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert 10 < len(list(open_source(path))) < 30
     assert "ends early" in caplog.text

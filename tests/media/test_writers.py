@@ -10,6 +10,8 @@ from lockon.box import Box
 from lockon.frame import Frame
 from lockon.media.drawing import Annotator, thresholded_region
 from lockon.media.figures import MAX_MOMENTS, open_figures
+from lockon.media.orientation import Orientation
+from lockon.media.planar_frame import PlanarFrame
 from lockon.media.rows import open_rows
 from lockon.media.source import open_source
 from lockon.media.video_writer import open_video
@@ -95,6 +97,23 @@ def test_drawing_shows_heat_and_box_and_spares_the_frame():
     assert (frame.rgb == 90).all()
     region = thresholded_region(frame, SURFACE)
     assert region[9, 315, 0] < region[9, 325, 0] == 90 < region[9, 320, 0]
+
+
+@pytest.mark.parametrize(("colorspace", "color_range"), [(1, 1), (6, 2)])
+def test_a_stored_picture_is_drawn_on_as_an_rgb_one_is(tmp_path, colorspace, color_range):
+    stored = av.VideoFrame.from_ndarray(np.full((1200, 1280), 110, np.uint8), "yuv420p")
+    stored.colorspace, stored.color_range = colorspace, color_range
+    frame = PlanarFrame(stored, Orientation(transposed=True), index=0, time=0)
+    with open_video(tmp_path / "a.mp4", 10) as video:
+        for result in RESULTS:
+            video.write(Annotator().draw_for_video(frame, result), result.time)
+        assert "rgb" not in vars(frame) and (stored.to_ndarray() == 110).all()
+        video.write(Annotator().draw(frame, RESULTS[-1]), 9)
+    for shown, result in zip(open_source(tmp_path / "a.mp4"), [*RESULTS, RESULTS[-1]], strict=True):
+        expected = Annotator().draw(frame, result).astype(int)
+        drawn = (expected != frame.rgb).any(axis=2)
+        assert np.median(np.abs(shown.rgb - expected).max(axis=2)[drawn]) < 12
+        assert np.abs(shown.rgb - expected)[~drawn].mean() < 5
 
 
 def test_figures_stay_bounded_and_replace_only_figures(tmp_path):

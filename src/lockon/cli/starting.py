@@ -8,9 +8,12 @@ from lockon.threads import set_threads, thread_count
 
 def use_cores(threads: int | None) -> None:
     """Apply `--threads`. If this run has to compile, a second core compiles what it will need later."""
+    import cv2
+
     from lockon.jit import when_compiling
 
     set_threads(threads)
+    cv2.setNumThreads(1)  # its pictures are small, and its idle threads spin on the core that decodes
     if thread_count() > 1:
         when_compiling.append(_rehearse)
 

@@ -64,6 +64,7 @@ def detect(
     threads: Threads = None,
 ) -> None:
     """Find a template at any size, and print boxes and scores as CSV."""
+    from lockon.media.canvas import Canvas
     from lockon.media.drawing import draw_match
     from lockon.media.images import read_image
     from lockon.media.outputs import check_outputs, check_writable
@@ -88,7 +89,7 @@ def detect(
             for match in (match for match in found if min_score is None or match.score >= min_score):
                 probability = "" if match.probability is None else f"{match.probability:.3f}"
                 rows.writerow([path, *(f"{value:.1f}" for value in match.box), f"{match.score:.3f}", probability])
-                draw_match(picture, match.box, f"{match.score:.2f}", match.sketch)
+                draw_match(Canvas(picture), match.box, f"{match.score:.2f}", match.sketch)
             if draw:
                 _save_picture(drawings[path], picture)
 

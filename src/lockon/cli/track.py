@@ -99,7 +99,7 @@ def track(
         for frame, results in steps:
             rows.write(*results)
             if film and frame:
-                film.write(annotator.draw(frame, *results), frame.time or 0.0, clip.pixel_aspect)
+                film.write(annotator.draw_for_video(frame, *results), frame.time or 0.0, clip.pixel_aspect)
             tally.add(*results)
     say(tally.tracking_summary(repeatable=not live, both_ways=both_ways))
 

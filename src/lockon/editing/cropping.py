@@ -8,28 +8,26 @@ import numpy as np
 from av.video.reformatter import Colorspace, VideoReformatter
 
 from lockon.arrays import Array
-from lockon.media.planar_frame import planes_of
-from lockon.media.video_writer import COLOUR_TAGS
+from lockon.media.orientation import Orientation
+from lockon.media.planar_frame import blank_like, planes_of
 
 _FORMATS = ("yuv420p", "yuvj420p", "yuv420p10le")  # that are encoded as they are
 
 
 class Cropper:
-    """`size` is that of the upright window, and even. `turns` set a stored picture upright."""
+    """`size` is that of the upright window, and even."""
 
-    def __init__(self, size: tuple[int, int], turns: int) -> None:
-        self._size, self._turns = size, turns
+    def __init__(self, size: tuple[int, int], orientation: Orientation) -> None:
+        self._size, self._orientation = size, orientation
         self._converter = VideoReformatter()
         self._form: tuple[int, int, str] | None = None
 
     def cut(self, picture: av.VideoFrame, x: float, y: float) -> av.VideoFrame:
         """Between pixels it interpolates: a slow move in whole steps would judder."""
         picture = self._planar(picture)
-        window = av.VideoFrame(*self._size, picture.format.name)
-        for tag in COLOUR_TAGS:
-            setattr(window, tag, getattr(picture, tag))
+        window = blank_like(picture, *self._size)
         for whole, part, scale in zip(planes_of(picture), planes_of(window), (1, 2, 2), strict=True):
-            columns = _shifted(np.rot90(whole, self._turns), x / scale, part.shape[1], 1)
+            columns = _shifted(self._orientation.upright(whole), x / scale, part.shape[1], 1)
             part[:] = _shifted(columns, y / scale, part.shape[0], 0)
         return window
 

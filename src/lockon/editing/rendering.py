@@ -12,6 +12,7 @@ from lockon.arrays import Array
 from lockon.editing.cropping import Cropper
 from lockon.frame import Frame
 from lockon.media.footage import Footage, with_gaps
+from lockon.media.orientation import Orientation
 from lockon.media.sound import Sound
 from lockon.media.source import read_ahead
 from lockon.media.video_reader import Picture, Purpose, VideoReader
@@ -27,7 +28,7 @@ class Renderer:
     def __init__(self, footage: Footage, video: VideoWriter, size: tuple[int, int], worker: ThreadPoolExecutor) -> None:
         self._footage, self._video, self._worker = footage, video, worker
         self._reader = footage.reader if isinstance(footage.reader, VideoReader) else None
-        self._cropper = Cropper(size, self._reader.turns if self._reader else 0)
+        self._cropper = Cropper(size, self._reader.orientation if self._reader else Orientation())
         self._held: OrderedDict[int, Picture] = OrderedDict()
         self._again: Iterator[Picture | None] | None = None  # a second pass, for those that were not held
         self._writing: Future[None] | None = None
@@ -72,7 +73,7 @@ class Renderer:
                 picture = next(self._again)
             if picture:
                 window = self._cropper.cut(picture.stored, x, y)
-                self._video.write_picture(window, picture.time, self._footage.pixel_aspect)
+                self._video.write(window, picture.time, self._footage.pixel_aspect)
 
     def _pictures(self, wanted: range) -> Iterator[Picture]:
         if self._reader:

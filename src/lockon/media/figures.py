@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from lockon.arrays import Array
 from lockon.frame import Frame
+from lockon.media.canvas import Canvas
 from lockon.media.drawing import draw_candidate, heat_map, thresholded_region
 from lockon.media.images import write_png
 from lockon.media.outputs import replace_files, writing
@@ -73,5 +74,5 @@ def _figures(frame: Frame, target: Candidate) -> Iterator[tuple[str, Array]]:
     if target.surface is not None:
         for kind, draw in (("heat", heat_map), ("region", thresholded_region)):
             picture = draw(frame, target.surface)
-            draw_candidate(picture, target)
+            draw_candidate(Canvas(picture), target)
             yield kind, picture

@@ -10,11 +10,12 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.media.span import Span
-from lockon.media.video_file import Timing, VideoFile, VideoPacket, seconds_of
+from lockon.media.timing import MAX_DISORDER, Timing
+from lockon.media.video_file import VideoFile, VideoPacket, seconds_of
 
 _OPENING = 8  # pictures that are decoded to check the index
 _MOST_REORDERED = 40  # places between a packet and its frame; codecs stay well within that
-_UNORDERED_FORMATS = ("avi", "h264", "hevc")  # they do not say when a picture is shown
+_UNORDERED_FORMATS = ("asf", "avi", "h264", "hevc")  # they do not say when a picture is shown
 _NAL_LENGTH_AT = {"h264": 4, "hevc": 21}  # the byte of the codec's header that gives the size of a unit's length
 
 
@@ -81,7 +82,9 @@ def scanned(file: VideoFile, fps: float, span: Span) -> tuple[PacketIndex, av.Vi
         and seen == timed[:_OPENING]
         and not (file.codec.has_b_frames and file.container.format.name in _UNORDERED_FORMATS)
         and (unstamped.all() or bool((np.diff(stamps[order]) > 0).all()))
-        and bool((np.abs(ranks - np.arange(len(ranks))) <= _MOST_REORDERED).all())
+        and bool((np.abs(ranks - np.arange(len(ranks))) <= _MOST_REORDERED * file.codec.has_b_frames).all())
+        # A wrong timestamp near the end is sorted to the end, and so is not far out of place.
+        and not (len(order) > 1 and order[-1] < order.max() and np.diff(stamps[order[-2:]])[0] > MAX_DISORDER)
     )
     return log.index(timed, fps, exact=exact), opening[0].picture if opening else None
 
@@ -129,9 +132,9 @@ class _PacketLog:
     def index(self, timed: Iterable[tuple[int, float | None]], fps: float, *, exact: bool) -> PacketIndex:
         """`timed` has the place and the timestamp of each frame."""
         timing, times, numbers = Timing(fps), array("d"), np.full(len(self.stamps) + 1, -1)
-        for number, (place, stamp) in enumerate(timed):
+        for number, (place, time) in enumerate(timing.timed(timed)):
             numbers[place] = number
-            times.append(timing.next(stamp))
+            times.append(time)
         keys = [key for key in self._keys if numbers[key.place] >= 0]
         key_frames = numbers[[key.place for key in keys]]
         return PacketIndex(np.array(times), numbers, keys, key_frames, exact, self._file.shortfall(timing))

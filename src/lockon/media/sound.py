@@ -6,7 +6,8 @@ from fractions import Fraction
 import av
 from av.container import OutputContainer
 
-from lockon.media.video_file import MAX_DISORDER, VideoFile, seconds_of
+from lockon.media.timing import MAX_DISORDER
+from lockon.media.video_file import VideoFile, seconds_of
 
 # The sound that players expect in each, which is copied. Any other is encoded anew.
 _IN_MP4 = {"aac", "ac3", "alac", "eac3", "mp3"}

@@ -25,7 +25,7 @@ from lockon.threads import thread_count
 __all__ = ["Source", "nothing_in", "open_live", "open_reader", "open_source", "read_ahead", "read_image"]
 
 
-_FRAMES_AHEAD = 4  # enough to ride out a slow key frame; 100 MB at 4K
+_FRAMES_AHEAD = 12  # enough to keep decoding through a look at the whole picture; 150 MB of 4K video
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
 
 
@@ -190,6 +190,9 @@ def read_ahead[Item](frames: Iterator[Item]) -> Generator[Item]:
         return
     with ThreadPoolExecutor(1, thread_name_prefix="lockon-decode") as decoder:
         pending = deque(decoder.submit(next, frames, None) for _ in range(_FRAMES_AHEAD))
-        while (frame := pending.popleft().result()) is not None:
-            pending.append(decoder.submit(next, frames, None))
-            yield frame
+        try:
+            while (frame := pending.popleft().result()) is not None:
+                pending.append(decoder.submit(next, frames, None))
+                yield frame
+        finally:
+            decoder.shutdown(cancel_futures=True)

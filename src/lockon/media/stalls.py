@@ -27,7 +27,7 @@ def watched[Item](
     reader, opened = _Reader(name, patience), ExitStack()
     try:
         items = reader.call(lambda: iter(opened.enter_context(opening())))
-        yield iter(partial(reader.call, lambda: next(items, None)), None)  # type: ignore[misc]
+        yield iter(partial(reader.call, lambda: next(items, None)), None)
     finally:
         reader.finish(opened.close)
 

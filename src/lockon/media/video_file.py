@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
@@ -10,10 +11,11 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from lockon.errors import SourceError
+from lockon.media.timing import Timing
 
 MAX_PIXELS = 1 << 27  # in a frame; 16K video (15360x8640) fits
 _TEXT_FORMAT = "tty"  # FFmpeg would play any text file as terminal art
-MAX_DISORDER = 1.0  # seconds by which damage can reorder frames; a longer step back is a restarted clock
+_UNCOUNTED = 1 << 30  # the frames that an AVI states if it was written to a pipe
 _END_TOLERANCE = 0.5  # seconds by which an intact file's stated length may exceed its last frame
 
 type VideoPacket = av.Packet[av.VideoStream]
@@ -70,6 +72,15 @@ class VideoFile:
             yield from self._pictures(packet)
         yield from self._pictures(None)
 
+    def samples(self, count: int) -> Iterator[av.VideoFrame]:
+        """Pictures spread evenly over the file, as far as it can be sought in."""
+        for number in range(count):
+            try:
+                self.container.seek((self.container.start_time or 0) + (self.container.duration or 0) * number // count)
+            except av.FFmpegError:
+                return
+            yield from (each.picture for each in islice(filter(None, self.decode(enumerate(self.packets()))), 1))
+
     def shortfall(self, timing: Timing) -> str | None:
         """Once all packets are read, and their frames timed: why that is not the whole video."""
         if self._unreadable:
@@ -77,10 +88,15 @@ class VideoFile:
         count, tick = timing.count, self.stream.time_base
         unshown = (timing.first_stamp or 0) - (seconds_of(self.stream.start_time, tick) or 0)  # before the first key
         stated, found = seconds_of(self.stream.duration, tick), timing.end + max(unshown, 0)
+        if self.container.format.name == "avi" and 0 < self.stream.frames < _UNCOUNTED:  # FFmpeg trims its duration
+            stated = seconds_of(self.stream.frames, tick)
         if not stated:  # the container's length is that of its longest stream, which may be the sound
-            stated = (self.container.duration or 0) / av.time_base
+            start, stated = (
+                (each or 0) / av.time_base for each in (self.container.start_time, self.container.duration)
+            )
+            stated -= start if stated > start else 0  # some programs state the end, and others the length
             ends = (seconds_of((one.pts or 0) + (one.duration or 0), one.time_base) for one in self._latest.values())
-            found = max([found, *filter(None, ends)])
+            found = max([found, *(end - start for end in ends if end)])
         if count and found < stated - max(_END_TOLERANCE, timing.end / count):
             return f"{self.name} ends early, at frame {count} ({found:.1f} s of {stated:.1f} s)"
         return None
@@ -102,31 +118,6 @@ class VideoFile:
         for picture in pictures:
             picture.time_base = self.stream.time_base
         return [Decoded(picture, cast("list[int]", picture.opaque or [-1])[0]) for picture in pictures]
-
-
-class Timing:
-    """Seconds from the first frame. They never fall, and gain a period where timestamps are absent or restart."""
-
-    def __init__(self, fps: float) -> None:
-        self._period = 1 / fps
-        self._origin: float | None = None
-        self.first_stamp: float | None = None
-        self.count = 0
-        self.end = 0.0
-        """When the latest frame is over."""
-        self._time = -self._period
-
-    def next(self, stamp: float | None) -> float:
-        self.first_stamp = self.first_stamp if self.count else stamp
-        self.count += 1
-        if stamp is None:
-            self._time = self.end
-        else:
-            if self._origin is None or stamp - self._origin < self._time - MAX_DISORDER:
-                self._origin = stamp - self.end
-            self._time = max(stamp - self._origin, self._time)
-        self.end = self._time + self._period
-        return self._time
 
 
 def seconds_of(ticks: int | None, tick: av.AVRational) -> float | None:

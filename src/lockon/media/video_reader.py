@@ -10,16 +10,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 import av
-import numpy as np
 from av.video.frame import PictureType
 
 from lockon.arrays import Array
 from lockon.errors import SourceError
 from lockon.frame import Frame
+from lockon.media.levels import SAMPLES, Levels
+from lockon.media.orientation import Orientation
 from lockon.media.packet_index import PacketIndex, decoded, scanned
 from lockon.media.planar_frame import PlanarFrame, converted, is_planar
 from lockon.media.span import Span
-from lockon.media.video_file import Timing, VideoFile, VideoPacket, aspect_of
+from lockon.media.timing import Timing
+from lockon.media.video_file import VideoFile, VideoPacket, aspect_of
 from lockon.progress import Progress
 from lockon.threads import thread_count
 
@@ -53,18 +55,16 @@ class VideoReader:
         self._stored_aspect = aspect_of(file.stream.sample_aspect_ratio)
         self.first: av.VideoFrame | None = None
         """The first picture, once any has been read."""
+        self.orientation = Orientation()
+        """Known from the first picture."""
+        self._levels: Levels | None = None
         self._indices: dict[Span, PacketIndex] = {}
         self._indexing = threading.Lock()
 
     @property
-    def turns(self) -> int:
-        """Quarter turns anticlockwise that set a picture upright."""
-        return 0 if self.first is None else round(self.first.rotation / 90)
-
-    @property
     def pixel_aspect(self) -> Fraction:
         """Of the upright frames. Rotation is known only once a frame has been read."""
-        return 1 / self._stored_aspect if self.turns % 2 else self._stored_aspect
+        return 1 / self._stored_aspect if self.orientation.transposed else self._stored_aspect
 
     def count(self, span: Span) -> int | None:
         """How many frames lie in `span`. A pipe does not tell."""
@@ -102,9 +102,10 @@ class VideoReader:
     def upright(self, picture: Picture) -> Frame:
         assert self.first is not None
         (index, time, stored), size = picture, (self.first.width, self.first.height)
-        if not self.turns and is_planar(stored) and (stored.width, stored.height) == size:
-            return PlanarFrame(stored, index=index, time=time)
-        return Frame(np.rot90(converted(stored, *size), self.turns), index=index, time=time)
+        if is_planar(stored) and (stored.width, stored.height) == size:
+            return PlanarFrame(stored, self.orientation, index=index, time=time)
+        pixels = self._levels.to_bytes(_greys(stored, *size)) if self._levels else converted(stored, *size)
+        return Frame(self.orientation.upright(pixels), index=index, time=time)
 
     def open(self) -> VideoFile:
         try:
@@ -123,19 +124,43 @@ class VideoReader:
         with self._indexing:
             if span not in self._indices:
                 with self.open() as file:
-                    self._indices[span], self.first = scanned(file, self.fps, span)
+                    index, first = scanned(file, self.fps, span)
+                self._meet(first)
+                self._indices[span] = index
             return self._indices[span]
 
+    def _meet(self, first: av.VideoFrame | None) -> None:
+        if self.first is None and first is not None:
+            try:
+                converted(first, 2, 2)
+            except SourceError as error:
+                raise SourceError(f"cannot decode {self.name}: {error}") from None
+            if len(channels := first.format.components) == 1 and channels[0].bits > 8:  # as from a thermal camera
+                self._levels = Levels.of(map(_greys, chain([first], self._samples())))
+            self.orientation, self.first = Orientation.of(first), first
+
+    def _samples(self) -> Iterator[av.VideoFrame]:
+        if self.path.is_file():
+            with self.open() as file:
+                yield from file.samples(SAMPLES)
+
     def _through(self) -> Iterator[tuple[av.VideoFrame, float]]:
-        timing, damaged = Timing(self.fps), False
-        with self.open() as file:
+        timing = Timing(self.fps)
+
+        def stamped(file: VideoFile) -> Iterator[tuple[av.VideoFrame, float | None]]:
+            count, damaged = 0, False
             for each in file.decode(enumerate(file.packets())):
                 was_damaged, damaged = damaged, each is None or each.picture.is_corrupt
                 if damaged and not was_damaged:
-                    _log.warning("%s is damaged near frame %d (%.1f s)", self.name, timing.count, timing.end)
+                    time = timing.end + (count - timing.count) / self.fps
+                    _log.warning("%s is damaged near frame %d (%.1f s)", self.name, count, time)
                 if each is not None:
-                    self.first = each.picture if self.first is None else self.first
-                    yield each.picture, timing.next(each.picture.time)
+                    self._meet(each.picture)
+                    count += 1
+                    yield each.picture, each.picture.time
+
+        with self.open() as file:
+            yield from timing.timed(stamped(file))
             if fault := file.shortfall(timing):
                 _log.warning("%s", fault)
 
@@ -183,3 +208,7 @@ class VideoReader:
                     return
         finally:
             file.close()
+
+
+def _greys(picture: av.VideoFrame, width: int | None = None, height: int | None = None) -> Array:
+    return picture.reformat(width, height, "gray16le").to_ndarray()

@@ -11,13 +11,13 @@ import cv2
 from lockon.arrays import Array
 from lockon.errors import OutputError, UsageError
 from lockon.media.outputs import staged, writing
+from lockon.media.planar_frame import COLOUR_TAGS
 from lockon.media.sound import Sound
 from lockon.threads import thread_count
 
 _TICK = Fraction(1, 90_000)  # seconds; the usual video clock, which holds the common frame rates exactly
 _FRAGMENTED = {"movflags": "frag_keyframe+delay_moov+default_base_moof", "frag_duration": "1000000"}
 _CONTAINERS = {".mp4": ("mp4", _FRAGMENTED), ".mov": ("mov", _FRAGMENTED), ".mkv": ("matroska", {})}
-COLOUR_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 PRESETS = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
 _ENCODING = {"crf": "20", "bf": "0"}  # without B-frames, uneven timestamps pass unchanged
 _BT601 = 6  # FFmpeg's number for the matrix that OpenCV converts with; untagged HD would be shown as BT.709
@@ -40,17 +40,14 @@ class VideoWriter:
         self._origin = 0.0
         self._last_tick = -1
 
-    def write(self, rgb: Array, time: float, pixel_aspect: Fraction = Fraction(1)) -> None:
-        if rgb.shape[0] % 2 or rgb.shape[1] % 2:
-            rgb = cv2.copyMakeBorder(rgb, 0, rgb.shape[0] % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
-        picture = av.VideoFrame.from_numpy_buffer(cv2.cvtColor(rgb, cv2.COLOR_RGB2YUV_I420), "yuv420p")  # type: ignore[arg-type]
-        picture.colorspace = _BT601
-        self.write_picture(picture, time, pixel_aspect)
-
-    def write_picture(self, picture: av.VideoFrame, time: float, pixel_aspect: Fraction) -> None:
-        """The first one also sets the format and the colour tags."""
+    def write(self, picture: Array | av.VideoFrame, time: float, pixel_aspect: Fraction = Fraction(1)) -> None:
+        """An array is RGB. The first picture also sets the format and the colours."""
+        picture = picture if isinstance(picture, av.VideoFrame) else _planar(picture)
         if self._stream is None:
             self._stream, self._origin = self._add_streams(picture, pixel_aspect), time
+        codec = self._stream.codec_context
+        if (picture.colorspace, picture.color_range) != (codec.colorspace, codec.color_range):
+            picture = picture.reformat(dst_colorspace=codec.colorspace, dst_color_range=codec.color_range)
         picture.pts = self._last_tick = max(round((time - self._origin) / _TICK), self._last_tick + 1)
         picture.time_base = _TICK
         self._encode(self._stream, picture)
@@ -86,6 +83,14 @@ class VideoWriter:
             self._file.flush()
         except (av.FFmpegError, OSError) as error:
             raise OutputError(f"cannot write {self._path}: {error.strerror}") from None
+
+
+def _planar(rgb: Array) -> av.VideoFrame:
+    if rgb.shape[0] % 2 or rgb.shape[1] % 2:
+        rgb = cv2.copyMakeBorder(rgb, 0, rgb.shape[0] % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
+    picture = av.VideoFrame.from_numpy_buffer(cv2.cvtColor(rgb, cv2.COLOR_RGB2YUV_I420), "yuv420p")  # type: ignore[arg-type]
+    picture.colorspace = _BT601
+    return picture
 
 
 def container_for(suffix: str) -> tuple[str, dict[str, str]]:
