@@ -45,8 +45,10 @@ bench-env: .venv-bench/.installed
 
 # OpenCV's own trackers are in its contrib package, which writes the same cv2 folder as the plain one.
 .venv-bench/.installed: pyproject.toml | .venv-bench/bin/pip
-	.venv-bench/bin/python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
+	.venv-bench/bin/python -c "import tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; \
+		extras = (need for name in ('console', 'plots', 'ptz') for need in project['optional-dependencies'][name]); \
+		print(*project['dependencies'], *extras, sep='\n')" \
 		| sed 's/^opencv-python/opencv-contrib-python/' > .venv-bench/requirements.txt
-	.venv-bench/bin/python -m pip install --quiet --requirement .venv-bench/requirements.txt matplotlib jinja2
+	.venv-bench/bin/python -m pip install --quiet --requirement .venv-bench/requirements.txt playwright
 	.venv-bench/bin/python -m pip install --quiet --no-deps --editable .
 	touch $@

@@ -82,6 +82,10 @@ def list_clips(folder: Path) -> list[Clip]:
     return [Clip(path, halves[path]) for path in folders]
 
 
+def named_clip(data: Path, place: str) -> Clip:
+    return {clip.place: clip for clip in list_clips((data / place).parent)}[place]
+
+
 def within[Value](group: str, by_clip: dict[Clip, Value]) -> dict[Clip, Value]:
     """The part that belongs to one of `GROUPS`."""
     return {clip: value for clip, value in by_clip.items() if group in ("all", clip.half)}
@@ -90,6 +94,11 @@ def within[Value](group: str, by_clip: dict[Clip, Value]) -> dict[Clip, Value]:
 def boxes_of(results: Iterable[Result]) -> np.ndarray:
     """(results, 4) boxes, NaN where there is none."""
     return np.array([result.box or NO_BOX for result in results])
+
+
+def padded(boxes: np.ndarray, length: int) -> np.ndarray:
+    """The boxes of a run that was stopped early, with none after that."""
+    return np.pad(boxes, ((0, length - len(boxes)), (0, 0)), constant_values=np.nan)
 
 
 @cache

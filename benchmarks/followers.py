@@ -94,6 +94,6 @@ def marks_of(clip: Clip) -> dict[int, Marks]:
     return {0: {1: clip.truth()[0]}} if clip.has_truth else read_marks(clip.folder / "marks.csv")
 
 
-def update_seconds(tracker: Ours | Theirs, frames: Iterable[Frame], box: np.ndarray) -> list[float]:
-    """The CPU time of each frame's update, from a box in the first."""
-    return [tracker.update(frame, {} if count else {1: box})[1] for count, frame in enumerate(frames)]
+def update_seconds(tracker: Ours | Theirs, frames: Iterable[Frame], *boxes: np.ndarray) -> list[float]:
+    """The CPU time of each frame's update, from boxes in the first."""
+    return [tracker.update(frame, {} if count else dict(enumerate(boxes, 1)))[1] for count, frame in enumerate(frames)]

@@ -1,18 +1,17 @@
 """A quick comparison with stored scores on real footage, so that a change cannot spoil accuracy unnoticed.
 
-    python benchmarks/regression.py DATA            exits with 1 if a mean has fallen
-    python benchmarks/regression.py DATA --store    after a change that is meant to move them
+    python -m benchmarks.regression DATA            exits with 1 if a mean has fallen
+    python -m benchmarks.regression DATA --store    after a change that is meant to move them
 
 The clips are those in stored_scores.json. None is a check clip, so their failures may be studied.
 """
 
+import argparse
 import json
 import sys
 import tempfile
 from pathlib import Path
 from statistics import fmean
-
-from harness import parser_for
 
 import lockon
 from lockon.evaluation.datasets import find_sequences
@@ -34,7 +33,7 @@ def score(kind: str, clip: Path, scratch: Path) -> float:
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--store", action="store_true", help="replace the stored scores")
     options = parser.parse_args()

@@ -1,5 +1,6 @@
 """What a benchmark is given: the data, the options, and folders to work in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
@@ -40,12 +41,24 @@ class Run:
         """A new, empty one."""
         return Path(mkdtemp(dir=self.scratch))
 
-    def clips(self, name: str, kind: str = "track") -> list[Clip]:
-        """The clips of a set that the scorer counts for `track`, `lock` or `crowd`. If quick, each half's smallest."""
+    def clips(self, name: str, kind: str = "track", *, every: bool = False) -> list[Clip]:
+        """The clips of a set that the scorer counts for `track`, `lock` or `crowd`.
+
+        A quick run has only each half's smallest, unless it asks for `every` one.
+        """
         scored = self.scorer.clips_for(kind, self.data / name)
         clips = [clip for clip in list_clips(self.data / name) if clip.folder in scored]
         clips = [clip for clip in clips if self.half in (None, clip.half)]
-        if not self.quick:
+        if every or not self.quick:
             return clips
         clips.sort(key=lambda clip: (not clip.has_truth, clip.video.stat().st_size))
         return [clip for half in HALVES for clip in [each for each in clips if each.half == half][:1]]
+
+
+def made_once(path: Path, make: Callable[[Path], object]) -> Path:
+    """A file that is made if it is missing. An interruption leaves no part of one under its name."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        make(unfinished := path.with_stem(f"{path.stem}.unfinished"))
+        unfinished.rename(path)
+    return path

@@ -7,7 +7,7 @@ import av
 import cv2
 
 from benchmarks.processes import FFMPEG, cost
-from benchmarks.run import KEPT
+from benchmarks.run import KEPT, made_once
 from lockon.media.scene import Scene, Walker
 from lockon.media.scene.walker import WARDROBE
 from lockon.media.video_writer import open_video
@@ -56,9 +56,4 @@ def repeated(video: Path, times: int, path: Path) -> Path:
 
 
 def _kept(name: str, make: Callable[[Path], object]) -> Path:
-    path = KEPT / f"videos/{name}.mp4"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        make(unfinished := path.with_suffix(".unfinished.mp4"))
-        unfinished.rename(path)
-    return path
+    return made_once(KEPT / f"videos/{name}.mp4", make)

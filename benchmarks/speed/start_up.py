@@ -4,7 +4,7 @@ import sys
 from functools import partial
 
 import lockon
-from benchmarks.clips import list_clips
+from benchmarks.clips import named_clip
 from benchmarks.processes import LOCKON, Cost, best_of, box_option, cost
 from benchmarks.run import Run
 from benchmarks.tables import Tables, at_most
@@ -15,7 +15,7 @@ FIRST_RUN_GOAL = 5
 
 
 def first_run(run: Run) -> Tables:
-    clip = next(clip for clip in list_clips(run.data / "follow") if clip.name == "follow02")
+    clip = named_clip(run.data, "follow/follow02")
     track, box = (*LOCKON, "track", clip.video, "--out", run.folder() / "rows.csv"), box_option(clip.truth()[0])
     cases = {"A short clip, no box": (), "The same with a box": box, "One frame, no box": ("--end", 1)}
     cost(*track, "--end", 1, warm=False)  # downloads the backbone, and writes Python's bytecode

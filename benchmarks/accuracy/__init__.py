@@ -1,0 +1,1 @@
+"""How well lockon locks, tracks and edits, on real clips. These use every core."""

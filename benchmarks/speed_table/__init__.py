@@ -1,1 +1,0 @@
-"""The sections of `speed.py`. Each takes a scratch folder, and yields a heading and then rows."""
