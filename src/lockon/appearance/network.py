@@ -1,6 +1,7 @@
 """The one network of a process: a frozen backbone and our heads. Nothing else holds it, so everything still pickles."""
 
 import logging
+import os
 import re
 import threading
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ BOX_HEAD = Path(__file__).with_name("box.onnx")
 STRIDES = (8, 16, 32)  # of the backbone's maps, and of the object head's
 _UNUSED = re.compile(r"^blocks\.4|head|classifier|num_batches")  # the weights that only name ImageNet's classes
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read as it loads; else it stores an id and calls its maker
 _log = logging.getLogger(__name__)
 _loading = threading.Lock()
 

@@ -54,7 +54,8 @@ class Following:
         expected = {track: track.course.kalman.box for track in present.values() if track.box and track.course.kalman}
         neighbours = {one: [box for track, box in expected.items() if track is not one] for one in active}
         due = self._since_look > DUE * self._settings.spacing
-        lost, self._turn = [track for track in active if not track.box], self._turn + 1
+        lost = [track for track in active if not track.box]
+        self._turn += bool(lost)
         sought = [lost[self._turn % len(lost)]] if lost else []  # in turns, or each would add a search to every frame
         claims = self.claims = {track: [] for track in active}
         for track in [track for track in active if track.box] + sought:

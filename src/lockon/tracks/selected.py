@@ -8,6 +8,7 @@ import numpy as np
 from lockon.appearance.network import Network
 from lockon.arrays import Array
 from lockon.box import MIN_SIDE, Box, iou, tour_stop
+from lockon.features.movers import DUE
 from lockon.frame import Frame
 from lockon.result import Sketch
 from lockon.trackers.base import HOLD, Match, Tracker, network_of
@@ -98,11 +99,13 @@ class SelectedTrack:
         return self.judge.claim("recognised", frame, Match(box, 0.0), self.network, {}).probability
 
     def advance(self, frame: Frame, motion: Array, elapsed: float, cut: float) -> bool:
-        """Predict. False if the picture around the target repeats the last, as in converted video, and so can wait."""
+        """Predict. False if this frame can be passed over: it repeats the last, or a search was made just now."""
         course = self.course
         course.wait(motion, elapsed)
         self.judge.advance(elapsed, cut)
         if self.box and course.elapsed < _REPEAT and self._repeats(frame):
+            return False
+        if course.unseen_for > _SLIP and course.elapsed < DUE * self._settings.search_spacing:
             return False
         course.predict()
         if self.origin:

@@ -20,6 +20,8 @@ class TrackingSettings:
     """The confidence from which the other tracks count as distractors. Below it they may be the target."""
     spacing: float = 0.33
     """Seconds between views for the gallery, and between looks around while in doubt."""
+    search_spacing: float = 0.1
+    """Seconds between searches for a target that has been lost for over a second. Each costs two frames of tracking."""
     calm_spacing: float = 4.0
     """Seconds between looks for distractors while sure. The first few come sooner."""
     weights: ConfidenceWeights | None = None
