@@ -126,9 +126,11 @@ def _filter(picture: Array, origin: int, stride: int, offsets: Array, even: Arra
 def _saturate(energies: Array, gains: Array, level: np.float32) -> None:
     """level · tanh(gain · energy), by Lambert's continued fraction: within 1e-4, and unlike tanh it vectorises."""
     single = np.float32
-    for plane in energies:
+    for k in range(len(energies)):
         for i in range(len(gains)):
-            x = np.minimum(plane[i] * gains[i], single(_SATURATED))
+            x = min(energies[k, i] * gains[i], single(_SATURATED))
             s = x * x
             above = x * (single(135135) + s * (single(17325) + s * (single(378) + s)))
-            plane[i] = level * above / (single(135135) + s * (single(62370) + s * (single(3150) + s * single(28))))
+            energies[k, i] = (
+                level * above / (single(135135) + s * (single(62370) + s * (single(3150) + s * single(28))))
+            )

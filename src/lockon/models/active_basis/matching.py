@@ -12,7 +12,7 @@ from lockon.arrays import Array
 from lockon.box import Box
 from lockon.errors import UsageError
 from lockon.features.gabor import Dictionary
-from lockon.jit import kernel, subroutine
+from lockon.jit import kernel
 from lockon.result import Sketch
 
 _BAR = 0.6  # the length of the bar drawn for an element, as a share of its kernel's side
@@ -46,7 +46,18 @@ def moves(perturbation: Perturbation, orientations: int) -> Array:
 def pool(responses: Array, perturbation: Perturbation) -> Array:
     """MAX1: at each orientation and pixel of (K, H, W) `responses`, the best that an element there can move to."""
     shifts = moves(Perturbation(perturbation.shift, 0), len(responses))
-    return _pool(np.ascontiguousarray(responses), shifts, perturbation.turn)
+    (_, height, width), margin = responses.shape, perturbation.shift
+    pooled, turned = (
+        np.empty(responses.shape, np.float32),
+        np.zeros((height + 2 * margin, width + 2 * margin), np.int32),
+    )
+    _pool(ranks(responses), shifts, perturbation.turn, turned, ranks(pooled))
+    return pooled
+
+
+def ranks(responses: Array) -> Array:
+    """Responses are never negative, so their bits order them as integers do, whose maximum is three times as fast."""
+    return np.ascontiguousarray(responses, np.float32).view(np.int32)
 
 
 def score_map(pooled: Array, elements: Array, weights: Array, shape: tuple[int, int]) -> Array:
@@ -85,41 +96,31 @@ def sketch_of(elements: Array, strengths: Array, dictionary: Dictionary, shape: 
 
 
 @kernel
-def _pool(responses: Array, shifts: Array, turn: int) -> Array:
+def _pool(responses: Array, shifts: Array, turn: int, turned: Array, pooled: Array) -> None:
     """The moves are a product of turns and shifts, so the maximum is taken over one and then over the other.
 
-    Planes are flat, with a margin of zeros, so that each step is one long loop that vectorises.
+    `turned` is one plane with a margin of zeros. Each way has an odd number of moves, which are taken in pairs.
     """
     orientations, height, width = responses.shape
-    margin = np.abs(shifts[:, :, 1:]).max()
-    stride = width + margin
-    turned = np.zeros((height + 2 * margin + 2, stride), np.float32)
-    best, plane = np.empty((height, stride), np.float32), np.empty((height, width), np.float32)
-    pooled = np.empty_like(responses)
+    margin = shifts.shape[1] // 2
     for k in range(orientations):
-        plane.fill(0)
-        for j in range(-turn, turn + 1):
-            _raise_to(plane.ravel(), responses[(k + j) % orientations].ravel())
         for y in range(height):
-            _copy(plane[y], turned[y + margin + 1])
-        best.fill(0)
-        for _, down, across in shifts[k]:
-            _raise_to(best.ravel(), turned.ravel()[(margin + 1 + down) * stride + across :])
+            for x in range(width):
+                turned[y + margin, np.uint64(x + margin)] = responses[k, y, x]
+            for j in range(1, turn + 1):
+                left, right = (k - j) % orientations, (k + j) % orientations
+                for x in range(width):
+                    at = np.uint64(x + margin)
+                    turned[y + margin, at] = max(turned[y + margin, at], responses[left, y, x], responses[right, y, x])
         for y in range(height):
-            _copy(best[y, :width], pooled[k, y])
-    return pooled
-
-
-@subroutine
-def _raise_to(best: Array, other: Array) -> None:
-    for i in range(len(best)):
-        best[i] = other[i] if other[i] > best[i] else best[i]
-
-
-@subroutine
-def _copy(source: Array, destination: Array) -> None:
-    for i in range(len(source)):
-        destination[i] = source[i]
+            for x in range(width):
+                pooled[k, y, x] = turned[y + margin, np.uint64(x + margin)]
+            for j in range(1, shifts.shape[1], 2):
+                row, column = y + margin + shifts[k, j, 1], margin + shifts[k, j, 2]
+                other_row, other_column = y + margin + shifts[k, j + 1, 1], margin + shifts[k, j + 1, 2]
+                for x in range(width):
+                    one, other = turned[row, np.uint64(x + column)], turned[other_row, np.uint64(x + other_column)]
+                    pooled[k, y, x] = max(pooled[k, y, x], one, other)
 
 
 @kernel

@@ -10,11 +10,10 @@ from lockon.arrays import Array
 from lockon.errors import UsageError
 from lockon.features.gabor import Dictionary
 from lockon.jit import kernel, subroutine
-from lockon.models.active_basis.matching import Perturbation, moves, pool
+from lockon.models.active_basis.matching import Perturbation, moves, ranks
 from lockon.settings import check_numbers
 
 _NOTHING = 0.05  # mean response below which no edge is left to sketch
-_UNCHANGED = 0.9999  # share of its stored score at which an element is still the best, rounding aside
 
 
 @dataclass(frozen=True)
@@ -43,13 +42,12 @@ class Basis(NamedTuple):
 def shared_sketch(responses: Array, dictionary: Dictionary, settings: SketchSettings) -> Basis:
     """Choose the elements that `responses`, of shape (pictures, K, H, W), have most in common."""
     count, orientations, height, width = responses.shape
-    totals = sum(pool(picture, settings.perturbation) for picture in responses)
-    # Pictures innermost, so that a look-up serves them all; a margin of zeros saves checking bounds.
+    # Pictures innermost, so that a row of places in all of them is one run; a margin of zeros saves checking bounds.
     margin = settings.perturbation.shift + 2 * dictionary.half
-    working = np.zeros((orientations, height + 2 * margin, width + 2 * margin, count), np.float32)
-    working[:, margin:-margin, margin:-margin] = responses.transpose(1, 2, 3, 0)
+    working = np.zeros((orientations, height + 2 * margin, width + 2 * margin, count), np.int32)
+    working[:, margin:-margin, margin:-margin] = ranks(responses).transpose(1, 2, 3, 0)
     steps, silenced = moves(settings.perturbation, orientations), _silenced(dictionary, settings.inhibition)
-    return Basis(*_pursue(working, np.asarray(totals), margin, steps, *silenced, settings.elements, _NOTHING * count))
+    return Basis(*_pursue(working, margin, steps, *silenced, settings.elements, _NOTHING * count))
 
 
 @cache
@@ -62,58 +60,63 @@ def _silenced(dictionary: Dictionary, tolerance: float) -> tuple[Array, Array]:
 
 @kernel
 def _pursue(
-    responses: Array, totals: Array, margin: int, steps: Array, silenced: Array, starts: Array, limit: int, least: float
+    responses: Array, margin: int, steps: Array, silenced: Array, starts: Array, limit: int, least: float
 ) -> tuple[Array, Array, Array]:
-    """Inhibition only lowers a total, so a stale one is an upper bound, and is redone only when it comes out on top."""
-    count, (_, height, width) = responses.shape[3], totals.shape
+    """Inhibition only lowers a total, so a row's best one so far is an upper bound, and is redone only when on top."""
+    orientations, height, width, count = responses.shape
+    height, width = height - 2 * margin, width - 2 * margin
     elements, means = np.empty((limit, 3), np.int64), np.empty(limit)
     deformed = np.empty((count, limit, 3), np.int64)
-    tree, leaves = _tournament(totals.ravel())
-    best, chosen = np.empty(count, np.float32), 0
-    while chosen < limit and tree[1] > least:
-        node = 1
-        while node < leaves:
-            node = 2 * node + (tree[2 * node + 1] > tree[2 * node])
-        k, row, column = (node - leaves) // (height * width), (node - leaves) // width % height, (node - leaves) % width
-        best.fill(0)
-        for move in range(steps.shape[1]):
-            values = responses[steps[k, move, 0], row + margin + steps[k, move, 1], column + margin + steps[k, move, 2]]
+    bounds, best = np.full(orientations * height, np.inf, np.float32), np.empty(width * count, np.int32)
+    bound_ranks, values = bounds.view(np.int32), best.view(np.float32)
+    chosen, top = 0, 0
+    while chosen < limit and bounds[top] > least:
+        k, row = divmod(top, height)
+        _best_moves(responses, steps[k], row + margin, margin, best)
+        column, bounds[top] = 0, 0
+        for x in range(width):
+            total = np.float32(0)
             for m in range(count):
-                best[m] = max(best[m], values[m])
-        total = np.float32(0)
-        for m in range(count):
-            total += best[m]
-        if total >= _UNCHANGED * tree[1]:
+                total += values[np.uint64(x * count + m)]
+            if total > bounds[top]:
+                column, bounds[top] = x, total
+        redone, top = top, _first_highest(bound_ranks)
+        if top == redone and bounds[top] > least:
             elements[chosen, 0], elements[chosen, 1], elements[chosen, 2] = k, row, column
-            means[chosen] = total / count
+            means[chosen] = bounds[top] / count
             for m in range(count):
-                _claim(responses[..., m], best[m], row, column, margin, steps[k], silenced, starts, deformed[m, chosen])
-            chosen, total = chosen + 1, np.float32(0)
-        tree[node] = total
-        while node > 1:
-            node //= 2
-            tree[node] = max(tree[2 * node], tree[2 * node + 1])
+                own = best[column * count + m]
+                _claim(responses[..., m], own, row, column, margin, steps[k], silenced, starts, deformed[m, chosen])
+            chosen += 1
     return elements[:chosen], means[:chosen], deformed[:, :chosen]
 
 
 @subroutine
-def _tournament(values: Array) -> tuple[Array, int]:
-    """A binary tree in an array, in which each node holds the larger of its children, and its first leaf."""
-    leaves = 1
-    while leaves < len(values):
-        leaves *= 2
-    tree = np.zeros(2 * leaves, np.float32)
+def _best_moves(responses: Array, steps: Array, row: int, column: int, best: Array) -> None:
+    """For each picture and each place along a row from `column` on, the highest response within reach."""
+    flat, (_, height, width, count) = responses.ravel(), responses.shape
+    best.fill(0)
+    for move in range(len(steps)):
+        start = ((steps[move, 0] * height + row + steps[move, 1]) * width + column + steps[move, 2]) * count
+        for i in range(len(best)):
+            best[i] = max(best[i], flat[np.uint64(start + i)])
+
+
+@subroutine
+def _first_highest(values: Array) -> int:
+    """In two passes, of which the first vectorises."""
+    highest, place = np.int32(0), 0
     for i in range(len(values)):
-        tree[leaves + i] = values[i]
-    for node in range(leaves - 1, 0, -1):
-        tree[node] = max(tree[2 * node], tree[2 * node + 1])
-    return tree, leaves
+        highest = max(highest, values[i])
+    while values[np.uint64(place)] < highest:
+        place += 1
+    return place
 
 
 @subroutine
 def _claim(
     picture: Array,
-    best: float,
+    best: int,
     row: int,
     column: int,
     margin: int,

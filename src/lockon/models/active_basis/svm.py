@@ -12,9 +12,6 @@ from lockon.errors import UsageError
 KERNELS = ("linear", "rbf", "polynomial", "sigmoid")
 _DEGREE = 3  # of the polynomial kernel
 _TOLERANCE = 1e-3  # of the linear solver; a tighter one takes longer and ranks no differently
-_NEWTON_ROUNDS = 50  # an upper limit: Platt's two parameters settle in about ten
-_NEWTON_TOLERANCE = 1e-4
-_NEWTON_RIDGE = 1e-6  # keeps the step defined when all margins are equal
 
 
 @dataclass(frozen=True)
@@ -114,9 +111,10 @@ def _fit_and_calibrate(
         raise UsageError("an SVM needs both positive and negative samples")
     weights = _balanced(positive, np.ones(len(samples)) if sample_weights is None else np.asarray(sample_weights))
     svm = fit(samples, positive, weights)
+    if not folds:
+        return svm, _UNCALIBRATED
     margins = svm.margins(samples)
-    folds = min(folds, rarer)
-    if folds > 1:
+    if (folds := min(folds, rarer)) > 1:
         # Runs of neighbours are held out together, because neighbours are often near copies.
         runs = [np.array_split(np.flatnonzero(members), folds) for members in (positive, ~positive)]
         for held in map(np.concatenate, zip(*runs, strict=True)):
@@ -131,15 +129,10 @@ def _balanced(positive: Array, weights: Array) -> Array:
 
 
 def _platt(margins: Array, positive: Array, weights: Array) -> Calibration:
-    """Logistic regression by Newton's method. Targets just short of 0 and 1 keep it finite for separable classes."""
+    """Each sample counts a little for the other class too, which keeps the slope finite for separable classes."""
+    from sklearn.linear_model import LogisticRegression
+
     targets = np.where(positive, 1 - 1 / (positive.sum() + 2), 1 / ((~positive).sum() + 2))
-    design = np.column_stack([margins, np.ones(len(margins))])
-    parameters = np.zeros(2)
-    for _ in range(_NEWTON_ROUNDS):
-        fitted = Calibration(*parameters)(margins)
-        curvature = (design.T * (weights * fitted * (1 - fitted))) @ design + _NEWTON_RIDGE * np.eye(2)
-        step = np.linalg.solve(curvature, design.T @ (weights * (fitted - targets)))
-        parameters -= step
-        if np.abs(step).max() < _NEWTON_TOLERANCE:
-            break
-    return Calibration(max(float(parameters[0]), 0.0), float(parameters[1]))
+    labels, shares = np.repeat([1, 0], len(margins)), np.concatenate([weights * targets, weights * (1 - targets)])
+    fitted = LogisticRegression(C=np.inf, tol=1e-6).fit(np.tile(margins, 2)[:, None], labels, shares)
+    return Calibration(max(fitted.coef_.item(), 0.0), fitted.intercept_.item())
