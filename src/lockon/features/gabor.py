@@ -64,54 +64,55 @@ class Dictionary:
         products = np.fft.irfft2(spectra[:, None, :, None] * spectra[None, :, None, :].conj(), (side, side))
         return np.asarray(np.fft.fftshift((products**2).sum(axis=(0, 1)), axes=(2, 3)))
 
-    def energies(self, grey: Array) -> Array:
-        """(K, H, W) `float32`: even² + odd² at each pixel, with borders replicated."""
-        height, width = grey.shape
+    def energies(self, grey: Array, step: int = 1) -> Array:
+        """(K, H, W) `float32`: even² + odd² at every `step`th pixel each way, with borders replicated."""
+        rim, (height, width) = self.half, grey.shape
+        padded = cv2.copyMakeBorder(grey, rim, rim, rim, rim + -(width + 2 * rim) % step, cv2.BORDER_REPLICATE)
+        # Each row is dealt into `step` runs, so that the pixels under one tap are neighbours in memory.
+        dealt = padded.reshape(len(padded), -1, step).swapaxes(1, 2)
         # Zero-sum kernels ignore the level; removing it only keeps float32 precise.
-        rim = self.half
-        padded = cv2.copyMakeBorder(grey, rim, rim, rim, rim, cv2.BORDER_REPLICATE) - np.float32(128)
+        flat = np.append(dealt - np.float32(128), np.zeros(_RUN, np.float32))
         rows, columns, even, odd = self._half_disc
-        stride = padded.shape[1]
-        energies = np.empty((self.orientations, height, width), np.float32)
-        flat = np.append(padded, np.zeros(_RUN, np.float32))
-        _filter(flat, self.half * (stride + 1), stride, rows * stride + columns, even, odd, energies)
+        offsets = np.ravel_multi_index((rim + rows, (rim + columns) % step, (rim + columns) // step), dealt.shape)
+        energies = np.empty((self.orientations, math.ceil(height / step), math.ceil(width / step)), np.float32)
+        _filter(flat, step * padded.shape[1], offsets, even, odd, energies)
         return energies
 
-    def responses(self, grey: Array) -> Array:
+    def responses(self, grey: Array, step: int = 1) -> Array:
         """(K, H, W) `float32`: energies over their local mean, saturated by ξ·tanh(r/ξ)."""
-        energies = self.energies(grey)
-        local = cv2.blur(energies.mean(axis=0), (_NORMALISATION_WINDOW,) * 2)
+        energies = self.energies(grey, step)
+        local = cv2.blur(energies.mean(axis=0), (_NORMALISATION_WINDOW // step | 1,) * 2)
         gains = 1 / (np.maximum(local, max(_RELATIVE_FLOOR * local.max(), _NOISE_ENERGY)) * np.float32(self.saturation))
         _saturate(energies.reshape(len(energies), -1), gains.astype(np.float32).ravel(), np.float32(self.saturation))
         return energies
 
     @cached_property
     def _half_disc(self) -> tuple[Array, Array, Array, Array]:
-        """Offsets and taps of one half of each kernel. The other half mirrors it."""
+        """The taps of one half of each kernel, with (2, taps) offsets: their own, and those of their mirror images."""
         rows, columns = np.nonzero(self.kernels[0])
         first = slice(len(rows) // 2 + 1)
         rows, columns = rows[first], columns[first]
         taps = self.kernels[:, rows, columns]
         taps[:, -1] /= 2  # the centre is its own mirror image
         even, odd = (np.ascontiguousarray(part, np.float32) for part in (taps.real, taps.imag))
-        return rows - self.half, columns - self.half, even, odd
+        return np.outer((1, -1), rows - self.half), np.outer((1, -1), columns - self.half), even, odd
 
 
 @kernel
-def _filter(picture: Array, origin: int, stride: int, offsets: Array, even: Array, odd: Array, energies: Array) -> None:
+def _filter(picture: Array, stride: int, offsets: Array, even: Array, odd: Array, energies: Array) -> None:
     """Even taps see the sum of two opposite pixels and odd taps their difference, so half a kernel is enough.
 
     Those are gathered for a run of one row of the flat, padded picture, and all orientations follow by a product.
     """
-    orientations, height, width = energies.shape
+    (orientations, height, width), taps = energies.shape, offsets.shape[1]
     run = math.ceil(width / math.ceil(width / _RUN) / _LANES) * _LANES
-    sums, differences = np.empty((len(offsets), run), np.float32), np.empty((len(offsets), run), np.float32)
+    sums, differences = np.empty((taps, run), np.float32), np.empty((taps, run), np.float32)
     real, imaginary = np.empty((orientations, run), np.float32), np.empty((orientations, run), np.float32)
     for y in range(height):
         for x in range(0, width, run):
-            centre = origin + y * stride + x
-            for tap in range(len(offsets)):
-                here, opposite = picture[centre + offsets[tap] :], picture[centre - offsets[tap] :]
+            corner = y * stride + x
+            for tap in range(taps):
+                here, opposite = picture[corner + offsets[0, tap] :], picture[corner + offsets[1, tap] :]
                 for i in range(run):
                     sums[tap, i], differences[tap, i] = here[i] + opposite[i], here[i] - opposite[i]
             np.dot(even, sums, real)

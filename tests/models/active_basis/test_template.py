@@ -9,6 +9,7 @@ from lockon.box import iou
 from lockon.cli import main
 from lockon.frame import Frame
 from lockon.media.drawing import Annotator
+from lockon.models.active_basis import detection
 from lockon.models.active_basis.learning import TemplateSettings
 from lockon.models.active_basis.matching import Perturbation
 from lockon.models.active_basis.shared_sketch import SketchSettings
@@ -115,3 +116,16 @@ def test_commands_learn_detect_draw_and_spare_their_inputs(tmp_path, monkeypatch
         2,
         1,
     )
+
+
+def test_screening_a_large_image_skips_tiles_and_changes_no_detection(template, monkeypatch):
+    image = cv2.resize(np.random.default_rng(0).integers(120, 230, (60, 90), np.uint8), (1100, 700))
+    for factor, top, left in (1, 570, 900), (2, 40, 60):
+        small = cv2.resize(house(), None, fx=factor, fy=factor)
+        image[top : top + small.shape[0], left : left + small.shape[1]] = small
+    searched, peaks = [], detection._peaks
+    monkeypatch.setattr(detection, "_peaks", lambda *given: searched.append(1) or peaks(*given))
+    screened, few = template.detect(image, top=2), len(searched)
+    monkeypatch.setattr(detection, "_ALLOWANCE", np.inf)
+    assert template.detect(image, top=2) == screened
+    assert few < len(searched) - few

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -9,8 +11,9 @@ import numpy as np
 from lockon.arrays import Array
 from lockon.box import Box, common_area
 from lockon.errors import UsageError
+from lockon.features.gabor import Dictionary
 from lockon.models.active_basis.lattice import Tile, tiles, zooms
-from lockon.models.active_basis.matching import features_at, pool, score_map, sketch_of, trace
+from lockon.models.active_basis.matching import Perturbation, features_at, pool, score_map, sketch_of, trace
 from lockon.models.active_basis.model import Model
 from lockon.result import Sketch
 from lockon.threads import thread_map
@@ -19,6 +22,10 @@ _LEVEL_RATIO = 1.17  # between sizes; the elements' shifts absorb what lies betw
 _USUAL_ZOOM = 1.5  # the most that an image is enlarged by default
 _ENLARGED_AREA = 1e6  # pixels beyond which it is not enlarged by default, for the sake of time
 _MAX_ZOOM = 8.0  # beyond this the object has fewer pixels than the template has elements
+_TILES_PER_PEAK = 4  # with fewer, most would have to be searched anyway
+_LEAST_SCREENED = 160  # pixels
+_ALLOWANCE = 1.7  # times the weights' norm. A tile's best exceeds its estimate by 0.3 of that, give or take 0.4
+_BATCH = 4  # tiles searched at once. It is fixed, so that results do not depend on the threads
 _PEAK_WINDOW = np.ones((5, 5), np.uint8)
 _RESCORED = 50  # candidates that a kernel sees, beyond the number asked for
 _SAME_OBJECT = 0.5  # share of the smaller box in common, from which two boxes are one detection
@@ -47,13 +54,8 @@ def detect(model: Model, grey: Array, top: int, min_height: float | None, max_he
     bounds = Box(0, 0, grey.shape[1], grey.shape[0])
     heights = _height_range(model, bounds, min_height, max_height)
     kept = top + (_RESCORED if model.rescorer else 0)
-
-    def search(zoom: float) -> list[_Peak]:
-        level = tiles(grey, bounds, zoom, model.lattice, model.dictionary)
-        return [peak for tile in level for peak in _peaks(model, tile, top + _RESCORED)]
-
-    levels = thread_map(search, zooms(bounds, model.lattice, *heights, _LEVEL_RATIO).tolist())
-    peaks = _distinct([peak for level in levels for peak in level], kept)
+    levels = zooms(bounds, model.lattice, *heights, _LEVEL_RATIO).tolist()
+    peaks = _best_peaks(model, [tile for zoom in levels for tile in tiles(grey, bounds, zoom, model.lattice)], kept)
     if model.rescorer and peaks:
         margins = model.rescorer.margins(np.array([peak.features for peak in peaks])).tolist()
         peaks = _distinct([_Peak(p.box, margin, p.features) for p, margin in zip(peaks, margins, strict=True)], top)
@@ -80,8 +82,32 @@ def _height_range(model: Model, bounds: Box, smallest: float | None, largest: fl
     return smallest, largest
 
 
+def _best_peaks(model: Model, pyramid: list[Tile], count: int) -> list[_Peak]:
+    """Tiles are searched in order of promise, until none that is left can hold one of the `count` best."""
+    screened = len(pyramid) > _TILES_PER_PEAK * count
+    ceilings = np.array(thread_map(partial(_ceiling, model), pyramid) if screened else [math.inf] * len(pyramid))
+    waiting, found = np.argsort(-ceilings, kind="stable"), list[_Peak]()
+    while len(waiting):
+        batch, waiting = np.split(waiting, [max(_BATCH, np.isinf(ceilings[waiting]).sum())])
+        found += chain(*thread_map(lambda place: _peaks(model, pyramid[place], count + _RESCORED), batch.tolist()))
+        if len(best := _distinct(found, count)) == count:
+            waiting = waiting[ceilings[waiting] > best[-1].score]
+    return _distinct(found, count)
+
+
+def _ceiling(model: Model, tile: Tile) -> float:
+    """A score that the tile is all but sure not to reach, from every other pixel each way: a quarter of the work."""
+    shift, turn = model.perturbation.shift, model.perturbation.turn
+    if shift < 2 or model.dictionary.scale < Dictionary.scale or min(tile.size) < _LEAST_SCREENED:
+        return math.inf  # its peaks may be too sharp or too few for that
+    pooled, elements = pool(tile.responses(model.dictionary, 2), Perturbation(shift // 2, turn)), model.elements
+    elements = np.rint(elements / (1, 2, 2)).astype(int)
+    scores = score_map(pooled, elements, model.weights, elements[:, 1:].max(axis=0) + 1)
+    return float(scores.max() + _ALLOWANCE * math.hypot(*model.weights)) + model.bias if scores.size else math.inf
+
+
 def _peaks(model: Model, tile: Tile, count: int) -> list[_Peak]:
-    pooled = pool(tile.responses, model.perturbation)
+    pooled = pool(tile.responses(model.dictionary), model.perturbation)
     scores = score_map(pooled, model.elements, model.weights, model.lattice.shape)
     corners = np.argwhere(scores == cv2.dilate(scores, _PEAK_WINDOW))
     corners = corners[np.argsort(-scores[tuple(corners.T)], kind="stable")[:count]]

@@ -46,17 +46,23 @@ class Lattice:
 class Tile:
     """Part of one level of a pyramid. A corner (row, column) is a place for the lattice in `responses`."""
 
-    responses: Array
+    image: Array
+    covered: Box  # in the image, context included
+    size: tuple[int, int]  # of that, once it is resampled
     first: Box  # the object's box in the image, for the corner 0, 0
     step: float  # image pixels from one corner to the next
+
+    def responses(self, dictionary: Dictionary, coarseness: int = 1) -> Array:
+        inner = slice(_CONTEXT // coarseness, -_CONTEXT // coarseness)
+        return dictionary.responses(resample(self.image, self.covered, *self.size), coarseness)[:, inner, inner]
 
     def boxes(self, corners: Array) -> Array:
         return np.asarray(np.pad(corners[:, ::-1] * self.step, ((0, 0), (0, 2))) + self.first)
 
 
-def tiles(grey: Array, region: Box, zoom: float, lattice: Lattice, dictionary: Dictionary) -> Iterator[Tile]:
-    """Responses for every position of the object inside `region`, once that is resized by `zoom`."""
-    step, inner = 1 / zoom, slice(_CONTEXT, -_CONTEXT)
+def tiles(grey: Array, region: Box, zoom: float, lattice: Lattice) -> Iterator[Tile]:
+    """Every position of the object inside `region`, once that is resized by `zoom`."""
+    step = 1 / zoom
     rows, columns = round(region.h * zoom) - lattice.height + 1, round(region.w * zoom) - lattice.width + 1
     rim = lattice.margin + _CONTEXT
     for top, left in product(range(0, rows, _TILE), range(0, columns, _TILE)):
@@ -64,8 +70,7 @@ def tiles(grey: Array, region: Box, zoom: float, lattice: Lattice, dictionary: D
         width = min(_TILE, columns - left) - 1 + lattice.width + 2 * rim
         height = min(_TILE, rows - top) - 1 + lattice.height + 2 * rim
         covered = Box(first.x - rim * step, first.y - rim * step, width * step, height * step)
-        responses = dictionary.responses(resample(grey, covered, width, height))
-        yield Tile(np.ascontiguousarray(responses[:, inner, inner]), first, step)
+        yield Tile(grey, covered, (width, height), first, step)
 
 
 def zooms(region: Box, lattice: Lattice, smallest: float, largest: float, ratio: float) -> Array:

@@ -122,12 +122,13 @@ def _windows(model: Model, sources: Sequence[_Source]) -> Array:
     stride = max(math.ceil(math.sqrt(positions / _WINDOWS)), _LEAST_STRIDE)
     found = [np.empty((0, len(model.elements)), np.float32)]
     for grey, region, levels, avoided in sources:
-        for tile in (tile for zoom in levels for tile in tiles(grey, region, zoom, model.lattice, model.dictionary)):
-            rows, columns = np.subtract(tile.responses.shape[1:], model.lattice.shape) + 1
+        for tile in (tile for zoom in levels for tile in tiles(grey, region, zoom, model.lattice)):
+            pooled = pool(tile.responses(model.dictionary), model.perturbation)
+            rows, columns = np.subtract(pooled.shape[1:], model.lattice.shape) + 1
             corners = np.mgrid[:rows:stride, :columns:stride].reshape(2, -1).T
             if avoided:
                 corners = corners[iou(tile.boxes(corners), avoided) < _NEGATIVE_OVERLAP]
-            found.append(features_at(pool(tile.responses, model.perturbation), model.elements, corners))
+            found.append(features_at(pooled, model.elements, corners))
     return np.vstack(found)
 
 
