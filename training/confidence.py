@@ -223,7 +223,7 @@ def _fitted(choices: list[Choice], keep: Callable[[str], bool] = bool, ridge: fl
     names = _names(choices, keep)
     against = {name for name in names if name in _AGAINST or name.endswith("_fall")}
     signs = {name: 0 if name in _EITHER_WAY else -1 if name in against else 1 for name in names}
-    return fit(choices, signs, ridge=ridge, rivals=False, least_spread=_LEAST_SPREAD) if choices else {}
+    return fit(choices, signs, ridge=ridge, exclusive=False, least_spread=_LEAST_SPREAD) if choices else {}
 
 
 def _names(choices: list[Choice], keep: Callable[[str], bool]) -> list[str]:

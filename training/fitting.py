@@ -66,7 +66,7 @@ def _kind(recording: Recording) -> str:
 
 def _association(shared: list[tuple[Recording, float]]) -> dict[str, float]:
     choices = [Choice(each.pairs, each.same, share / len(each.same)) for each, share in shared if len(each.same)]
-    return _fit(choices, choices[0].cues, ridge=1e-4, rivals=False)
+    return _fit(choices, choices[0].cues, ridge=1e-4, exclusive=False)
 
 
 def _subject(shared: list[tuple[Recording, float]], names: list[str]) -> dict[str, float]:
@@ -77,7 +77,7 @@ def _subject(shared: list[tuple[Recording, float]], names: list[str]) -> dict[st
             fits = np.maximum(look.target, look.others)
             known = np.where(recording.trial.everybody | (fits > 0), 1.0, 0.3) * ((fits > 0.45) | (fits < RIGHT))
             choices.append(Choice(look.cues, fits > 0.45, known * share / len(recording.looks)))
-    return _fit(choices, names, ridge=1e-3, rivals=False)
+    return _fit(choices, names, ridge=1e-3, exclusive=False)
 
 
 def _meant(shared: list[tuple[Recording, float]], names: list[str], weights: Weights) -> dict[str, float]:
@@ -88,7 +88,7 @@ def _meant(shared: list[tuple[Recording, float]], names: list[str], weights: Wei
             judged(look.tracks, cues := dict(look.cues), weights)
             merit = np.exp(_SHARPNESS * look.target) * (look.target >= np.maximum(RIGHT, look.others))
             choices.append(Choice(cues, merit / max(merit.sum(), 1), share / len(recording.looks)))
-    return _fit(choices, names, ridge=4e-3, rivals=True)
+    return _fit(choices, names, ridge=4e-3, exclusive=True)
 
 
 def _ready(shared: list[tuple[Recording, float]], weights: Weights) -> dict[str, float]:
@@ -102,9 +102,9 @@ def _ready(shared: list[tuple[Recording, float]], weights: Weights) -> dict[str,
         for look, verdict, overlap in verdicts(recording, weights)
         if look.time >= 2 * _SETTLED and not verdict.favourite.unseen_for
     ]
-    return _fit(choices, choices[0].cues, ridge=1e-3, rivals=False)
+    return _fit(choices, choices[0].cues, ridge=1e-3, exclusive=False)
 
 
-def _fit(choices: list[Choice], cues: Iterable[str], *, ridge: float, rivals: bool) -> dict[str, float]:
+def _fit(choices: list[Choice], cues: Iterable[str], *, ridge: float, exclusive: bool) -> dict[str, float]:
     signs = {name: 0 if name in _EITHER_WAY else -1 if name in _AGAINST else 1 for name in cues}
-    return fit(choices, signs, ridge=ridge, rivals=rivals)
+    return fit(choices, signs, ridge=ridge, exclusive=exclusive)

@@ -10,7 +10,7 @@ from lockon.arrays import Array
 
 
 class Choice(NamedTuple):
-    """Some rivals beside "none", or a single yes or no. The probabilities that are `wanted` sum to at most 1."""
+    """Some alternatives beside "none", or a single yes or no. The probabilities that are `wanted` sum to at most 1."""
 
     cues: Mapping[str, Array]
     wanted: Array
@@ -18,15 +18,15 @@ class Choice(NamedTuple):
 
 
 def fit(
-    choices: list[Choice], signs: Mapping[str, int], *, ridge: float, rivals: bool, least_spread: float = 0.0
+    choices: list[Choice], signs: Mapping[str, int], *, ridge: float, exclusive: bool, least_spread: float = 0.0
 ) -> dict[str, float]:
-    """A softmax within each choice if its rows are `rivals`, and else a logistic regression. A sign of 0 is free.
+    """A softmax within each choice if its rows are `exclusive`, and else a logistic regression. A sign of 0 is free.
 
     No cue is standardised by less than `least_spread`, or one that seldom varies would get a wild weight.
     """
     names = list(signs)
     values, wanted, shares = stacked(choices, names)
-    sizes = np.array([len(choice.wanted) for choice in choices]) if rivals else np.ones(len(wanted), int)
+    sizes = np.array([len(choice.wanted) for choice in choices]) if exclusive else np.ones(len(wanted), int)
     groups = np.repeat(np.arange(len(sizes)), sizes)
     shares = shares / (shares / sizes[groups]).sum()
     free = np.array(names) != "bias"

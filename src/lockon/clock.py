@@ -1,10 +1,11 @@
-"""Frame numbers and times for callers who may give neither."""
+"""Frame numbers and times, for callers who may give neither; and work that goes by the second, at any frame rate."""
 
 import math
 
 from lockon.errors import UsageError
 
 DEFAULT_FPS = 30.0
+DUE = 0.9  # share of a spacing after which the next sample is taken, so that jitter in the times does not skip a frame
 
 
 class Clock:
@@ -32,3 +33,8 @@ class Clock:
             self.elapsed = max(round(time - self.time, 6), 1e-6)
         self.time = float(time)
         self.index = self.index + 1 if index is None else index
+
+
+def newest_share(elapsed: float, memory: float) -> float:
+    """The weight of the last `elapsed` seconds in a running mean over `memory` seconds."""
+    return 1 - math.exp(-elapsed / memory)

@@ -10,8 +10,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 
-from lockon.errors import LockonError, UsageError
-from lockon.extras import require_extra
+from lockon.errors import LockonError, UsageError, require_extra
 from lockon.threads import available_cores, set_threads
 
 WORKER_DIED = "a worker process died; if memory ran out, use fewer jobs"

@@ -11,8 +11,9 @@ from lockon.clock import DEFAULT_FPS
 from lockon.errors import UsageError
 from lockon.frame import Frame, FrameLike
 from lockon.media.footage import Footage, FootageLike
+from lockon.media.images import read_image
 from lockon.media.marks import MarksLike, marks_within, read_marks, report_unread
-from lockon.media.source import open_source, read_image
+from lockon.media.source import open_source
 from lockon.media.span import Position, Span
 from lockon.progress import Progress, silent
 from lockon.result import Result

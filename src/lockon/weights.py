@@ -78,5 +78,5 @@ def probability(odds: Array | float) -> Array:
 
 
 def chances(odds: Array) -> Array:
-    """A softmax over some rivals and "none of them", whose log-odds are 0."""
+    """A softmax over some alternatives and "none of them", whose log-odds are 0."""
     return np.asarray(np.exp(odds - np.logaddexp.reduce(odds, initial=0.0)))

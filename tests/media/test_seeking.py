@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import av
 import pytest
 from films import COUNT, KINDS, ONLY_BY_DECODING, film, rewritten
 
@@ -44,6 +45,16 @@ def test_any_frame_is_the_one_that_reading_through_gives(tmp_path, name, decoded
         assert len(decoded) < 95
         assert open_source(path).frame_count == len(whole)
         assert described(open_source(path, start=timedelta(seconds=whole[-2][1]))) == whole[-2:]
+
+
+def test_damage_that_only_the_decoder_sees_shifts_no_numbers(tmp_path, caplog):
+    path = film(tmp_path / "a.mp4")
+    with av.open(str(path)) as container:
+        header = list(container.demux())[33].pos + 5  # past the unit's length and type
+    rewritten(path, lambda data: data[:header] + bytes([0x80, 0, 1]) + data[header + 3 :])
+    whole = described(open_source(path))
+    assert "damaged" in caplog.text and len(whole) < COUNT
+    assert described(open_source(path, start=100)) == whole[-50:]
 
 
 def test_an_edit_list_hides_frames_from_the_count(tmp_path):

@@ -15,7 +15,8 @@ from lockon.box import Box, iou
 from lockon.errors import SourceError, UsageError
 from lockon.frame import Frame
 from lockon.media.footage import Footage
-from lockon.media.source import open_source, read_image
+from lockon.media.images import read_image
+from lockon.media.source import open_source
 from lockon.threads import set_threads
 
 

@@ -320,7 +320,7 @@ def test_the_password_comes_from_the_environment_or_a_terminal(monkeypatch):
 
 
 def test_a_missing_library_names_the_extra(monkeypatch):
-    monkeypatch.setattr("lockon.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("lockon.errors.find_spec", lambda module: None)
     with pytest.raises(LockonError, match=r"\[ptz\]"):
         open_camera("onvif://me@127.0.0.1", "")
 

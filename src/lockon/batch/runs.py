@@ -30,13 +30,13 @@ def plan_jobs(sources: Sequence[str], out: Path, tracker: str, patience: float) 
 def run_jobs(jobs: Sequence[Job], executor: Executor) -> Iterator[tuple[Job, Outcome]]:
     """Each job as it ends, well or badly. The largest start first, so that none runs on alone at the end."""
     futures = {executor.submit(track_video, job): job for job in sorted(jobs, key=_size, reverse=True)}
-    suspects = []
+    blamed = []
     for future in as_completed(futures):
         if died_on_cluster(future):
-            suspects.append(futures[future])
+            blamed.append(futures[future])
         else:
             yield futures[future], _outcome(future)
-    for job in suspects:  # Dask blames all that a dead worker was given, even what it had not begun
+    for job in blamed:  # Dask blames all that a dead worker was given, even what it had not begun
         yield job, _outcome(executor.submit(track_video, job))
 
 

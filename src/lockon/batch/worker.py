@@ -21,9 +21,9 @@ _warnings: ContextVar[list[str]] = ContextVar("warnings")
 def track_video(job: Job) -> Outcome:
     """Write the video's rows, the thumbnail of its lock, and then its record."""
     # Imported here, since the process that hands out the jobs has no use for them.
+    from lockon.media.pages import GREEN, thumbnail
     from lockon.media.rows import open_rows
     from lockon.media.source import open_source
-    from lockon.media.thumbnails import GREEN, thumbnail
     from lockon.pipeline import tracking_session
 
     set_threads(1)

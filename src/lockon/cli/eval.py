@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lockon.cli.report import say
-from lockon.errors import LockonError
-from lockon.extras import require_extra
+from lockon.errors import LockonError, require_extra
 from lockon.trackers import DEFAULT_TRACKER, TRACKER_NAMES, create_tracker
 
 if TYPE_CHECKING:

@@ -10,8 +10,7 @@ import typer
 from lockon.cli.options import Fps, Threads, TrackerName
 from lockon.cli.report import progress_bar, say
 from lockon.clock import DEFAULT_FPS
-from lockon.errors import LockonError, UsageError
-from lockon.extras import require_extra
+from lockon.errors import LockonError, UsageError, require_extra
 from lockon.trackers import DEFAULT_TRACKER
 
 _GLANCE = 1.0  # seconds

@@ -33,21 +33,23 @@ def learn(
     threads: Threads = None,
 ) -> None:
     """Learn a template from aligned images, or from one image and a box."""
-    from lockon.media.outputs import check_outputs, check_writable
+    from lockon.media.outputs import check_outputs, check_writable, is_standard_output, is_stream
     from lockon.models.active_basis.template import Template
     from lockon.threads import set_threads
 
-    picture = out.parent / f"{out.stem}.sketch.png"
-    check_outputs([out, picture], [*images, *(negatives or ())])
-    check_writable(out, picture)
+    picture = None if is_stream(out) or is_standard_output(out) else out.parent / f"{out.stem}.sketch.png"
+    outputs = [out, *filter(None, [picture])]
+    check_outputs(outputs, [*images, *(negatives or ())])
+    check_writable(*outputs)
     set_threads(threads)
     learned = Template.learn(
         _files(images), box=None if box is None else parse_box(box), negatives=_files(negatives or []), kernel=kernel
     )
     learned.save(out)
-    _save_picture(picture, learned.picture())
+    if picture:
+        _save_picture(picture, learned.picture())
     weights = f"an SVM ({kernel})" if learned.model.probability else "likelihood weights"
-    say(f"{len(learned.model.elements)} elements with {weights}, written to {out} and {picture}")
+    say(f"{len(learned.model.elements)} elements with {weights}, written to {' and '.join(map(str, outputs))}")
 
 
 @template.command(short_help="Find a template in images.")

@@ -7,8 +7,8 @@ import numpy as np
 from lockon.appearance.network import shared_network
 from lockon.appearance.view import View, distinct
 from lockon.box import MIN_SIDE, Box, iou
+from lockon.clock import newest_share
 from lockon.frame import Frame
-from lockon.trackers.fading import newest_share
 from lockon.tracks.refinement import outlined
 
 _SIDES = (0.7, 0.35, 0.17, 0.08)  # of the close-ups around a click, in sides of the frame

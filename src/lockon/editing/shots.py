@@ -22,17 +22,17 @@ _GRAIN = 8.0  # grey levels of contrast below which a picture is blank
 def with_cuts(frames: Iterable[Frame]) -> Iterator[tuple[Frame, bool]]:
     """Each frame, and whether it is the first after a cut."""
     changes, waiting = deque([0.0] * _NEIGHBOURS, 2 * _NEIGHBOURS + 1), deque[Frame]()
-    look = None
+    thumbnail = None
     for frame in chain(frames, [None] * _NEIGHBOURS):
-        before, look = look, None if frame is None else _look(frame)
-        changes.append(0.0 if before is None or look is None else _change(before, look))
+        before, thumbnail = thumbnail, None if frame is None else _thumbnail(frame)
+        changes.append(0.0 if before is None or thumbnail is None else _change(before, thumbnail))
         waiting.extend(filter(None, [frame]))
         if len(changes) == changes.maxlen:
             around = list(changes)
             yield waiting.popleft(), around.pop(_NEIGHBOURS) > max(_LEAST_CHANGE, _LEAD * max(around))
 
 
-def _look(frame: Frame) -> Array:
+def _thumbnail(frame: Frame) -> Array:
     """Free of brightness and contrast, so that a change of light is no cut."""
     sample = frame.greys(max(frame.width // (_SAMPLED * _THUMBNAIL[0]), 1))
     small = cv2.resize(sample, _THUMBNAIL, interpolation=cv2.INTER_AREA).astype(np.float32)

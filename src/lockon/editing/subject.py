@@ -23,7 +23,7 @@ class Sighted(NamedTuple):
 
 
 class Hindsight:
-    """A lock waits, since a rival may yet prove to be meant. At the end of the video there is nothing to wait for."""
+    """A lock waits, since a distractor may yet prove to be meant. At the video's end that is known."""
 
     def __init__(self) -> None:
         self._frames = 0

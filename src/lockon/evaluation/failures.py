@@ -8,7 +8,7 @@ from lockon.arrays import Array
 from lockon.box import Box
 from lockon.evaluation.metrics import clearly_absent, overlaps
 from lockon.frame import Frame
-from lockon.media.thumbnails import GREEN, MAGENTA, thumbnail
+from lockon.media.pages import GREEN, MAGENTA, thumbnail
 from lockon.result import Result
 
 _OFF_TARGET = 0.1  # overlap

@@ -26,18 +26,18 @@ _ADMITTED, _SHOWN = 0.6, 0.2  # probabilities of being a subject
 _NESTED = 0.6  # share of the smaller box within the larger, from which a track is a part or a shadow of a target
 _HIDDEN = 0.3  # seconds unseen after which a target has no row
 _GONE = 2.0  # and after which it has left
-_SAME_LOOK, _CLEARLY = 0.75, 0.05  # similarity of colours, and a lead in it
-_LOOK_MEMORY = 0.05  # share of a target's usual look that each clear sighting replaces
+_ALIKE, _CLEARLY = 0.75, 0.05  # similarity of colours, and a lead in it
+_DESCRIPTOR_MEMORY = 0.05  # share of a target's usual descriptor that each clear sighting replaces
 _FITS_PER_LOOK = 2
 
 
 @dataclass(eq=False)
 class _Target:
-    """Tracks break and swap where subjects cross, so a target keeps its own look, and goes to the track that has it."""
+    """Tracks break and swap where subjects cross, so a target has its own descriptor, and takes the track like it."""
 
     id: int
     track: Track
-    look: Array
+    descriptor: Array
     age: float
     missing_for: float = 0.0
     patches: PatchModel = field(default_factory=PatchModel)
@@ -79,7 +79,7 @@ class Census:
         for target in self._targets:
             track = target.track
             held = chances.get(track, 0) > _SHOWN and not track.unseen_for
-            least = max(_SAME_LOOK, held * (_similarity(target, track) + _CLEARLY))
+            least = max(_ALIKE, held * (_similarity(target, track) + _CLEARLY))
             near = [each for each in plain if common_area(each.box, track.box.grown(2 + target.missing_for))]
             for other in sorted(near, key=lambda each: -_similarity(target, each)):
                 best = max(self._targets, key=lambda each: _similarity(each, other))
@@ -104,7 +104,8 @@ class Census:
         shown = [target for target in self._targets if not target.missing_for]
         clear = [one for one in shown if not _overlaps(one.track, [each for each in shown if each is not one], 0.1)]
         for target in clear:
-            target.look = target.look + _LOOK_MEMORY * (target.track.latest.descriptor - target.look)
+            change = target.track.latest.descriptor - target.descriptor
+            target.descriptor = target.descriptor + _DESCRIPTOR_MEMORY * change
         for target in [each for each in shown if each.patches.model is None] or clear[:_FITS_PER_LOOK]:
             self._targets.remove(target)
             self._targets.append(target)
@@ -112,8 +113,8 @@ class Census:
 
 
 def _similarity(target: _Target, track: Track) -> float:
-    """The cosine between the colours of a target's usual look and those of a track's latest."""
-    colours, _ = similarities(target.look[None], np.array([track.latest.descriptor, target.look]))
+    """The cosine between the colours of a target's usual descriptor and those of a track's latest."""
+    colours, _ = similarities(target.descriptor[None], np.array([track.latest.descriptor, target.descriptor]))
     return float(colours[0, 0] / np.sqrt(colours[0, 1]))
 
 

@@ -87,8 +87,8 @@ def _motion(name: str, evidence: Array, boxes: Array) -> dict[str, Array]:
     def total(growth: float) -> tuple[Array, Array]:
         centres, halves = (boxes[:, :2] + boxes[:, 2:] / 2) * size, np.maximum(boxes[:, 2:] * size, 2) * growth / 2
         (left, top), (right, bottom) = (np.clip(np.rint(centres + s * halves), 0, size).astype(int).T for s in (-1, 1))
-        mass = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-        return np.maximum(mass, 0), (right - left) * (bottom - top)
+        held = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+        return np.maximum(held, 0), (right - left) * (bottom - top)
 
     (inside, area), (near, near_area) = total(1), total(_SURROUND)
     return {

@@ -13,7 +13,7 @@ from lockon.settings import check_numbers
 from lockon.tracks.track import Track
 from lockon.weights import probability, weighted_sum
 
-_SAME = 0.35  # overlap from which two tracks are rival outlines of one thing
+_SAME = 0.35  # overlap from which two tracks are competing outlines of one thing
 _NESTED = 0.5  # share of the smaller box within the larger, from which they are not two things
 _NEAR = 1.2  # growth of a box within which another touches it
 _TOGETHER = 1.0  # seconds by which a companion may have come later
@@ -26,7 +26,7 @@ class DecisionSettings:
     certain: float = 0.9
     """The probability of being right that a lock needs."""
     enough: float = 0.7
-    """What that falls to for somebody who is alone, since waiting pays only while a rival may yet leave."""
+    """What that falls to for somebody who is alone, since waiting pays only while a distractor may yet leave."""
     follow: float = 0.95
     """Seconds for which a subject must have been in view."""
     patience: float = 2.2
@@ -69,7 +69,7 @@ class Decision:
         row = int(totals.argmax())
         favourite, areas = tracks[row], boxes[:, 2] * boxes[:, 3]
         apart = ~nested(favourite.box, boxes, _NESTED)
-        # A rival is another subject, not much smaller, who would have some chance if the favourite were away.
+        # A distractor is another subject, not much smaller, who would have some chance if the favourite were away.
         alone = meant / (meant + max(1 - meant.sum(), 1e-4))
         others = subject * apart * np.minimum(2 * areas / areas[row], 1) * alone**0.25
         company = others * np.exp(-np.maximum([favourite.age - track.age for track in tracks], 0) / _TOGETHER)

@@ -12,7 +12,8 @@ import numpy as np
 from lockon.appearance.view import Objects
 from lockon.arrays import Array
 from lockon.box import common_area, enclosing
-from lockon.features.movers import DUE, Movers, MoverSettings
+from lockon.clock import DUE
+from lockon.features.movers import Movers, MoverSettings
 from lockon.frame import Frame
 from lockon.locking.finding import Finding, heat_map
 from lockon.locking.patches import PatchLattice, Size, reduced_sizes

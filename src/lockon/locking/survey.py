@@ -10,8 +10,9 @@ from lockon.appearance.network import shared_network
 from lockon.appearance.view import Objects, magnification
 from lockon.arrays import Array
 from lockon.box import Box, common_area
+from lockon.clock import DUE
 from lockon.features.letterbox import Cropped, Letterbox
-from lockon.features.movers import DUE, MoverSettings
+from lockon.features.movers import MoverSettings
 from lockon.frame import Frame
 from lockon.locking.cues import Evidence
 from lockon.locking.persistence import Persistence

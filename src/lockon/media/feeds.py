@@ -11,11 +11,11 @@ import av
 import av.logging
 import cv2
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
 from lockon.arrays import Array
 from lockon.errors import SourceError
 from lockon.media.logins import LoginError
+from lockon.media.planar_frame import converted
 from lockon.media.video_file import aspect_of
 
 READ_TIMEOUT = 2.0  # seconds; allows one frame a second. FFmpeg gives up on a stalled RTSP stream after twice this
@@ -109,7 +109,7 @@ def _video_stream(container: InputContainer) -> av.VideoStream:
 
 
 def _decoded(container: InputContainer) -> Generator[Picture]:
-    stream, converter = _video_stream(container), VideoReformatter()
+    stream = _video_stream(container)
     timed = container.format.name not in _UNTIMED_FORMATS
     fps = _plausible(float(stream.guessed_rate or 0)) if timed else None
     last_picture = time.monotonic()
@@ -122,7 +122,7 @@ def _decoded(container: InputContainer) -> Generator[Picture]:
             last_picture = time.monotonic()
             stamp = frame.time if timed else None
             aspect = aspect_of(stream.codec_context.sample_aspect_ratio)
-            yield Picture(partial(_as_rgb, converter, frame), stamp, fps, aspect)
+            yield Picture(partial(converted, frame), stamp, fps, aspect)
         if time.monotonic() - last_picture > _KEY_FRAME_TIMEOUT:
             raise SourceError("it sends no picture that can be decoded")
 
@@ -136,10 +136,6 @@ def _without_backlog(pictures: Generator[Picture]) -> Generator[Picture]:
             if delay - least_delay > _MAX_BACKLOG:
                 raise SourceError("the video fell behind")
         yield picture
-
-
-def _as_rgb(converter: VideoReformatter, frame: av.VideoFrame) -> Array:
-    return converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
 
 
 def _has_end(container: InputContainer) -> bool:

@@ -16,14 +16,10 @@ from lockon.frame import Frame
 from lockon.media.addresses import safe_name
 from lockon.media.feeds import camera_pictures, is_recording, stream_pictures
 from lockon.media.folder_reader import FolderReader
-from lockon.media.images import read_image
 from lockon.media.live import LiveSource
 from lockon.media.span import Position, Span, described
 from lockon.media.video_reader import VideoReader
 from lockon.threads import thread_count
-
-__all__ = ["Source", "nothing_in", "open_live", "open_reader", "open_source", "read_ahead", "read_image"]
-
 
 _FRAMES_AHEAD = 12  # enough to keep decoding through a look at the whole picture; 150 MB of 4K video
 _SCHEMES = ("rtsp", "rtsps", "http", "https")

@@ -21,11 +21,12 @@ from lockon.media.packet_index import PacketIndex, decoded, scanned
 from lockon.media.planar_frame import PlanarFrame, converted, is_planar
 from lockon.media.span import Span
 from lockon.media.timing import Timing
-from lockon.media.video_file import VideoFile, VideoPacket, aspect_of
+from lockon.media.video_file import Decoded, VideoFile, VideoPacket, aspect_of
 from lockon.progress import Progress
 from lockon.threads import thread_count
 
 _SKIPPING = ("h264", "hevc")  # the decoders that can be told, packet by packet, to pass over a picture
+_DAMAGED = "%s is damaged near frame %d (%.1f s)"
 _REFRESHES = 2  # keys to go back where a key is no whole picture, and only begins a gradual refresh
 
 _log = logging.getLogger(__name__)
@@ -73,11 +74,22 @@ class VideoReader:
     def frames(self, span: Span) -> Iterator[Frame]:
         if span.start and self.path.is_file() and (index := self._index(span)).exact:
             wanted = span.among(index.times)
-            yield from map(self.upright, self._sought(index, wanted, Purpose.TRACK, bool))
+            expected = wanted.start
+            for picture in self._sought(index, wanted, Purpose.TRACK, bool):
+                if picture.number > expected:
+                    _log.warning(_DAMAGED, self.name, expected, index.times[expected])
+                yield self.upright(picture)
+                expected = picture.number + 1
             if index.fault and wanted.stop == len(index.times) and span.end != wanted.stop:
                 _log.warning("%s", index.fault)
         else:
-            yield from (self.upright(Picture(n, time, each)) for n, each, time in span.select(self._through()))
+            for picture in self._through():
+                if span.has_ended(picture.number, picture.time):
+                    return
+                if span.has_begun(picture.number, picture.time):
+                    yield self.upright(picture)
+                if picture.number + 1 == span.end:
+                    return
 
     def survey(self, progress: Progress) -> tuple[Array, str | None]:
         """The time of every frame, and what is wrong with the file. `between` needs this first."""
@@ -144,23 +156,28 @@ class VideoReader:
             with self.open() as file:
                 yield from file.samples(SAMPLES)
 
-    def _through(self) -> Iterator[tuple[av.VideoFrame, float]]:
-        timing = Timing(self.fps)
+    def _through(self) -> Iterator[Picture]:
+        timing, damaged = Timing(self.fps), False
 
-        def stamped(file: VideoFile) -> Iterator[tuple[av.VideoFrame, float | None]]:
-            count, damaged = 0, False
+        def stamped(file: VideoFile) -> Iterator[tuple[Decoded, float | None]]:
+            nonlocal damaged
+            count, broken = 0, False
             for each in file.decode(enumerate(file.packets())):
-                was_damaged, damaged = damaged, each is None or each.picture.is_corrupt
-                if damaged and not was_damaged:
-                    time = timing.end + (count - timing.count) / self.fps
-                    _log.warning("%s is damaged near frame %d (%.1f s)", self.name, count, time)
+                was_broken, broken = broken, each is None or each.picture.is_corrupt
+                if broken and not was_broken:
+                    damaged, time = True, timing.end + (count - timing.count) / self.fps
+                    _log.warning(_DAMAGED, self.name, count, time)
                 if each is not None:
                     self._meet(each.picture)
                     count += 1
-                    yield each.picture, each.picture.time
+                    yield each, each.picture.time
 
         with self.open() as file:
-            yield from timing.timed(stamped(file))
+            for number, ((stored, place), time) in enumerate(timing.timed(stamped(file))):
+                # A seek cannot know of damage that only the decoder sees, so frames that it cost keep their numbers.
+                if damaged and self.path.is_file() and (index := self._index(Span())).exact:
+                    number = max(int(index.numbers[place]), number)
+                yield Picture(number, time, stored)
             if fault := file.shortfall(timing):
                 _log.warning("%s", fault)
 

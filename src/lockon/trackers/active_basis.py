@@ -25,9 +25,9 @@ _RIM = 4  # lattice pixels searched at the other scales, around the best place a
 _NEGATIVE_OVERLAP = 0.45  # a box that overlaps the target by less is a negative
 _NEGATIVE_STRIDE = 6  # lattice pixels between negatives
 _HARD_NEGATIVES = 40  # taken from each view: those that the last SVM liked most
-_EVEN_LIKENESS = 0.33  # correlation with the nearest view that, on the SVM's boundary, is as likely clutter as target
-_MARGIN_WEIGHT, _LIKENESS_WEIGHT = 0.25, 1.3  # confidence gained for each unit of either
-_CHANCE_HUE = 0.05
+_EVEN_SIMILARITY = 0.33  # correlation with the nearest view that, on the SVM's boundary, is as likely clutter as target
+_MARGIN_WEIGHT, _SIMILARITY_WEIGHT = 0.25, 1.3  # confidence gained for each unit of either
+_CHANCE_COLOUR_SCORE = 0.05
 _COLOUR_RATE = 0.06  # weight of each new view's colours
 _CLUTTER = 0.36  # on the scale of the evidence, what the ground behind a vanished target can keep up
 _HELD_AGAIN, _TRUSTED_AGAIN = 0.45, 0.65  # the confidences needed after a frame of doubt
@@ -115,9 +115,11 @@ class ActiveBasisTracker(Tracker):
         pooled = pool(responses, self._settings.sketch.perturbation)
         scores = score_map(pooled, self._elements, self._svm.weights, self._shape)
         distances = np.linspace(-1, 1, len(scores)) ** 2
-        hues = self._hues(patch)
+        colour_scores = self._colour_scores(patch)
         row, column, corner = _peak(
-            scores + self._settings.colour * hues - self._settings.travel_cost * np.add.outer(distances, distances)
+            scores
+            + self._settings.colour * colour_scores
+            - self._settings.travel_cost * np.add.outer(distances, distances)
         )
         step_x, step_y = self._step(expected)
         box = expected.shifted((column - reach) * step_x, (row - reach) * step_y)
@@ -125,7 +127,7 @@ class ActiveBasisTracker(Tracker):
         sketch = sketch_of(moved, strengths, self._settings.dictionary, self._shape, box.grown(self._settings.context))
         margin = float(scores[corner])
         confidence = self._confidence(
-            margin + self._svm.bias + self._settings.colour * self._hue_lead(hues, corner),
+            margin + self._svm.bias + self._settings.colour * self._colour_lead(colour_scores, corner),
             _layout(pooled, corner, self._shape),
         )
         confidence *= self._contrast_left(frame, box)
@@ -143,21 +145,21 @@ class ActiveBasisTracker(Tracker):
                 self._relearn()
                 self._since_fit = 0.0
 
-    def _hues(self, patch: Array) -> Array:
+    def _colour_scores(self, patch: Array) -> Array:
         """For each corner of the search, the share of the box that has the target's colours."""
         rows, columns = (round(side / self._settings.context) for side in self._shape)
         shares = cv2.blur(self._palette.probabilities(colour_indices(patch)), (columns, rows))
         top, left, size = self._shape[0] // 2, self._shape[1] // 2, 2 * self._settings.reach + 1
         return shares[top : top + size, left : left + size]
 
-    def _hue_lead(self, hues: Array, corner: tuple[int, int]) -> float:
+    def _colour_lead(self, colour_scores: Array, corner: tuple[int, int]) -> float:
         """By how much colour favours this corner over the whole search, beyond what chance gives."""
-        return max(float(hues[corner] - hues.mean()) - _CHANCE_HUE, 0.0)
+        return max(float(colour_scores[corner] - colour_scores.mean()) - _CHANCE_COLOUR_SCORE, 0.0)
 
     def _confidence(self, margin: float, layout: Array) -> float:
         """The SVM only asks for edges where the target has them, as clutter does; so all edges must agree too."""
-        likeness = max(float((view.layout * layout).sum()) for view in (self._first, *self._recent))
-        evidence = _MARGIN_WEIGHT * margin + _LIKENESS_WEIGHT * (likeness - _EVEN_LIKENESS)
+        similarity = max(float((view.layout * layout).sum()) for view in (self._first, *self._recent))
+        evidence = _MARGIN_WEIGHT * margin + _SIMILARITY_WEIGHT * (similarity - _EVEN_SIMILARITY)
         return float(np.interp(0.5 + evidence, (0, _CLUTTER, TRUST, 1), (0, HOLD, TRUST, 1)))
 
     def _contrast_left(self, frame: Frame, box: Box) -> float:

@@ -98,7 +98,7 @@ class Tracker(ABC):
         """The best match near each box. The tracker is left as it was."""
         self._started()
         frame = as_frame(frame)
-        return [self._look(frame, _plausible(Box(*box), frame)) for box in boxes]
+        return [self._match_near(frame, _plausible(Box(*box), frame)) for box in boxes]
 
     def resume(self, frame: Frame, match: Match) -> None:
         """Carry on from a match that `score` gave. If the tracker does not know the target there, it starts afresh."""
@@ -125,12 +125,12 @@ class Tracker(ABC):
 
     def _follow(self, frame: Frame, expected: Box, motion: Array, elapsed: float) -> Match:
         """The search for each new frame. Unlike `_locate`, it may keep state, so a tracker with any overrides it."""
-        match = self._look(frame, expected)
+        match = self._match_near(frame, expected)
         if match.confidence < TRUST and math.dist(match.box.centre, expected.centre) > _DOUBTFUL_REACH * expected.side:
             return match._replace(confidence=match.confidence * HOLD / TRUST)  # and so not held
         return match
 
-    def _look(self, frame: Frame, expected: Box) -> Match:
+    def _match_near(self, frame: Frame, expected: Box) -> Match:
         if expected.share_inside(frame.width, frame.height) == 0:
             return Match(expected, 0.0)
         return self._vetted(frame, self._locate(frame, expected))

@@ -1,7 +1,7 @@
 """Mean-shift tracking on a grid of parts, with the background discounted and with scale.
 
 Each part has a histogram q of brightness, colour and edges. A box whose parts have histograms p, in surroundings whose
-histogram is g, scores Σ √p (√q − β √g): its Bhattacharyya likeness to the target, less some of that to the background.
+histogram is g, scores Σ √p (√q − β √g): its Bhattacharyya similarity to the target, less some of that to the background.
 """
 
 import math
@@ -12,14 +12,13 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box
-from lockon.clock import DEFAULT_FPS
+from lockon.clock import DEFAULT_FPS, newest_share
 from lockon.errors import UsageError
 from lockon.features.colour import COLOUR, GREY_BIN, part_histograms, pixel_bins, surround_histogram
 from lockon.frame import Frame
 from lockon.jit import kernel
 from lockon.settings import check_numbers
 from lockon.trackers.base import TRUST, Match, Tracker
-from lockon.trackers.fading import newest_share
 
 _MAX_ASPECT = 2.0  # of the resampled target, so that every part of a thin box still has pixels
 _GREY_SHARE = 0.99  # of pixels without colour, from which a picture counts as grey
@@ -218,7 +217,7 @@ def _peak(before: float, here: float, after: float) -> float:
 @kernel
 def _mean_shift(parts: Array, template: Array) -> tuple[float, float, float]:
     """The score Σ √p · template, and the step to the mean of the pixels, each weighted by template / √p."""
-    score = dx = dy = mass = 0.0
+    score = dx = dy = total_weight = 0.0
     for part in range(len(parts)):
         for found in range(parts.shape[1]):
             share = parts[part, found, 0]
@@ -228,5 +227,5 @@ def _mean_shift(parts: Array, template: Array) -> tuple[float, float, float]:
                 score += root * template[part, found]
                 dx += weight * parts[part, found, 2]
                 dy += weight * parts[part, found, 3]
-                mass += abs(weight) * parts[part, found, 1]
-    return score, dx / max(mass, 1e-9), dy / max(mass, 1e-9)
+                total_weight += abs(weight) * parts[part, found, 1]
+    return score, dx / max(total_weight, 1e-9), dy / max(total_weight, 1e-9)

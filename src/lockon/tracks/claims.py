@@ -30,7 +30,7 @@ class Claim(NamedTuple):
     source: Track | None
     cues: Cues
     odds: float
-    looks: Cues | None = None
+    appearance: Cues | None = None
     """The cues of appearance as they are in this frame alone."""
     lately: Memory | None = None
 
@@ -54,7 +54,7 @@ class Judge:
         """The box does not continue the last one, so what spoke against that one no longer counts."""
         self._lately: dict[Track | None, Memory] = {None: lately} if lately else {}
         self._held: tuple[Array, Cues] | None = None  # the tracked box's descriptor, and what the identity made of it
-        self._unproven, self._rivalry, self._cut = 1 - confidence, 0.0, 0.0
+        self._unproven, self._distractor_lead, self._cut = 1 - confidence, 0.0, 0.0
 
     def advance(self, elapsed: float, cut: float) -> None:
         self._cut = max(cut, self._cut * math.exp(-elapsed / LATELY))
@@ -70,10 +70,10 @@ class Judge:
         else:
             descriptor = descriptor_of(frame, match, network)
             identity = {name: float(values[0]) for name, values in self._target.cues(descriptor[None]).items()}
-        looks = identity if kind == "recognised" else identity | _tracker_cues(match)
+        appearance = identity if kind == "recognised" else identity | _tracker_cues(match)
         before = self._lately.get(source) if "roaming" not in cues else None
-        lately = (before or Memory(LATELY)).after(looks, course.elapsed or LATELY)
-        cues = cues | appearance_cues(looks, lately, self._usual)
+        lately = (before or Memory(LATELY)).after(appearance, course.elapsed or LATELY)
+        cues = cues | appearance_cues(appearance, lately, self._usual)
         size = self._target.usual_size(frame)
         cues |= course.cues(match.box, frame, size, placed=kind != "recognised")
         if kind != "recognised":
@@ -82,7 +82,7 @@ class Judge:
             cues |= self._track_cues(source)
         if kind == "held":
             self._held = descriptor, identity
-            cues |= {"cut": self._cut, "unproven": self._unproven, "rivalry": self._rivalry}
+            cues |= {"cut": self._cut, "unproven": self._unproven, "distractor_lead": self._distractor_lead}
         elif kind == "found":
             cues |= {"advantage": self._advantage(identity), "just_lost": math.exp(-course.unseen_for / LATELY)}
             # What was tracked before a loss may have been somebody else.
@@ -90,17 +90,17 @@ class Judge:
         # A tracker gives no confidence at all to a blank picture, or to a box that has left it.
         blank = not match.confidence and (kind == "held" or (kind == "found" and network and not match.fit))
         odds = -math.inf if blank else self._odds(kind, cues, network)
-        return Claim(kind, match, descriptor, source, cues, odds, looks, lately)
+        return Claim(kind, match, descriptor, source, cues, odds, appearance, lately)
 
     def shortlist(self, frame: Frame, tracks: list[Track], holding: float) -> list[tuple[Track, Cues, float]]:
         """Each track with the cues that cost nothing, and the log-odds from those; the likeliest first."""
-        self._rivalry, size, listed = 0.0, self._target.usual_size(frame), []
-        looks = self._target.cues(np.array([track.latest.colours for track in tracks])) if tracks else {}
+        self._distractor_lead, size, listed = 0.0, self._target.usual_size(frame), []
+        appearance = self._target.cues(np.array([track.latest.colours for track in tracks])) if tracks else {}
         for row, track in enumerate(tracks):
-            cues = {name: float(looks[name][row]) for name in _BY_COLOUR}
+            cues = {name: float(appearance[name][row]) for name in _BY_COLOUR}
             cues |= self._course.cues(track.box, frame, size) | self._track_cues(track)
             cues |= {"advantage": self._advantage(cues), "holding": holding}
-            self._rivalry = max(self._rivalry, cues["advantage"])
+            self._distractor_lead = max(self._distractor_lead, cues["advantage"])
             listed.append((track, cues, float(weighted_sum(cues, self._weights.shortlist))))
         return sorted(listed, key=lambda each: -each[2])
 
@@ -115,12 +115,12 @@ class Judge:
         self._lately |= {each.source: each.lately for each in claims if each.lately and "roaming" not in each.cues}
 
     def get_used_to(self, claim: Claim, elapsed: float, *, believed: bool) -> None:
-        if claim.looks and (believed or not self._usual.seconds):
-            self._usual = self._usual.after(claim.looks, elapsed)
+        if claim.appearance and (believed or not self._usual.seconds):
+            self._usual = self._usual.after(claim.appearance, elapsed)
 
-    def outshines(self, first_likeness: Array) -> Array:
+    def outshines(self, first_similarity: Array) -> Array:
         """Whether the tracked box is more like the first views than each is. If not, it may be the wrong one."""
-        return np.asarray(first_likeness < (self._held[1]["signature_first"] if self._held else 1))
+        return np.asarray(first_similarity < (self._held[1]["signature_first"] if self._held else 1))
 
     def note_others(self, tracks: list[Track], time: float) -> None:
         self._others = dict.fromkeys(tracks, time) | self._others

@@ -7,8 +7,8 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box
+from lockon.clock import newest_share
 from lockon.frame import Frame
-from lockon.trackers.fading import newest_share
 
 Cues = dict[str, float]
 
@@ -46,3 +46,16 @@ def light_on(frame: Frame, box: Box) -> Array:
     """The logarithm of the mean colour in the box, and in the whole picture."""
     means = [cv2.mean(frame.patch(each, _THUMBNAIL, _THUMBNAIL)) for each in (box, frame.bounds)]
     return np.log(np.add(means, _BLACK))
+
+
+class Cuts:
+    """How much of the picture's colours is new in each frame. A pan keeps most of them, and a cut does not."""
+
+    def __init__(self) -> None:
+        self._previous: Array | None = None
+
+    def update(self, frame: Frame) -> float:
+        """The squared Hellinger distance from the previous frame's histogram, in 0..1."""
+        sample = cv2.resize(frame.overview, (48, 32), interpolation=cv2.INTER_NEAREST)
+        previous, self._previous = self._previous, cv2.calcHist([sample], [0, 1, 2], None, [6] * 3, [0, 256] * 3)
+        return 0.0 if previous is None else cv2.compareHist(previous, self._previous, cv2.HISTCMP_HELLINGER) ** 2

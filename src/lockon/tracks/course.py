@@ -6,8 +6,8 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box
+from lockon.clock import newest_share
 from lockon.frame import Frame
-from lockon.trackers.fading import newest_share
 from lockon.trackers.kalman import STEADY_NOISE, Kalman
 from lockon.tracks.confidence import LATELY, USUALLY, Cues
 

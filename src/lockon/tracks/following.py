@@ -9,12 +9,11 @@ from lockon.appearance.box_fit import close_features
 from lockon.appearance.identity import NETWORK
 from lockon.arrays import Array
 from lockon.box import Box, iou, nested
-from lockon.features.cuts import Cuts
-from lockon.features.movers import DUE
+from lockon.clock import DUE
 from lockon.frame import Frame
 from lockon.tracks.association import Tracks
 from lockon.tracks.claims import Claim
-from lockon.tracks.confidence import Cues
+from lockon.tracks.confidence import Cues, Cuts
 from lockon.tracks.lookout import Lookout
 from lockon.tracks.selected import ELSEWHERE, SelectedTrack
 from lockon.tracks.settings import TrackingSettings
@@ -112,9 +111,11 @@ class Following:
                 if each.sure and each.box and not nested(each.box, track.box, _APART)
             ]
             if apart:
-                likeness = track.target.cues(rows)
-                plain = track.judge.outshines(likeness["signature_first"])
-                for row in np.argsort(-likeness["signature"] * plain, kind="stable")[: min(_CLOSE_LOOKS, plain.sum())]:
+                similarity = track.target.cues(rows)
+                plain = track.judge.outshines(similarity["signature_first"])
+                for row in np.argsort(-similarity["signature"] * plain, kind="stable")[
+                    : min(_CLOSE_LOOKS, plain.sum())
+                ]:
                     if track.network and apart[row] not in features and len(features) < _CLOSE_LOOKS:
                         features[apart[row]] = close_features(track.network, frame, apart[row].box)
                     rows[row, NETWORK] = features.get(apart[row], 0)

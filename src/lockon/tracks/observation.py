@@ -9,9 +9,10 @@ import numpy as np
 from lockon.appearance.network import Network
 from lockon.appearance.view import View
 from lockon.arrays import Array
+from lockon.clock import DUE
 from lockon.features.camera_motion import to_indices
 from lockon.features.flow import Flow, unexplained_flow
-from lockon.features.movers import DUE, Movement, Movers, MoverSettings, Reference
+from lockon.features.movers import Movement, Movers, MoverSettings, Reference
 from lockon.frame import Frame
 
 _FLOW_SPAN = 0.09  # seconds: long enough for a slow subject to move, and short enough for a fast one to be matched

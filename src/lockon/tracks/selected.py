@@ -8,7 +8,7 @@ import numpy as np
 from lockon.appearance.network import Network
 from lockon.arrays import Array
 from lockon.box import MIN_SIDE, Box, iou, tour_stop
-from lockon.features.movers import DUE
+from lockon.clock import DUE
 from lockon.frame import Frame
 from lockon.result import Sketch
 from lockon.trackers.base import HOLD, Match, Tracker, network_of

@@ -9,7 +9,7 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.editing.export.scene_paths import Camera, ScenePath, camera_of, scene_path
-from lockon.extras import require_extra
+from lockon.errors import require_extra
 from lockon.media.footage import Footage
 from lockon.media.outputs import check_outputs, check_writable, staged, writing
 from lockon.media.row_reader import Rows

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from lockon.arrays import Array
+from lockon.clock import DUE
 from lockon.features.camera_motion import to_indices
 from lockon.features.movers.movement import Movement
 from lockon.features.movers.overlay import Overlay
@@ -20,7 +21,6 @@ _NEIGHBOURHOOD = 5  # cells across the median of clutter, so that a mover fills 
 _GAIN_STRIDE = 5  # pixels between the samples of exposure
 _GAIN_STEPS = 128  # to a ratio of 1, so that a byte reaches a doubling
 _GAIN_FLOOR = 4.0  # grey levels added to both sides of a ratio, which steadies it in the dark
-DUE = 0.9  # share of a spacing after which the next sample is taken, so that jitter in the times does not skip a frame
 
 
 @dataclass(frozen=True)

@@ -134,5 +134,5 @@ def _platt(margins: Array, positive: Array, weights: Array) -> Calibration:
 
     targets = np.where(positive, 1 - 1 / (positive.sum() + 2), 1 / ((~positive).sum() + 2))
     labels, shares = np.repeat([1, 0], len(margins)), np.concatenate([weights * targets, weights * (1 - targets)])
-    fitted = LogisticRegression(C=np.inf, tol=1e-6).fit(np.tile(margins, 2)[:, None], labels, shares)
+    fitted = LogisticRegression(alpha=0, tol=1e-6).fit(np.tile(margins, 2)[:, None], labels, shares)
     return Calibration(max(fitted.coef_.item(), 0.0), fitted.intercept_.item())

@@ -5,8 +5,7 @@ import os
 import sys
 from contextlib import suppress
 
-from lockon.errors import UsageError
-from lockon.extras import require_extra
+from lockon.errors import UsageError, require_extra
 from lockon.ptz.address import PASSWORD_VARIABLE, Address, parse_address
 from lockon.ptz.camera import NetworkCamera
 

@@ -8,14 +8,13 @@ import numpy as np
 
 from lockon.arrays import Array
 from lockon.box import Box, BoxLike, checked_box
-from lockon.clock import DEFAULT_FPS
+from lockon.clock import DEFAULT_FPS, newest_share
 from lockon.errors import UsageError
 from lockon.frame import Frame, FrameLike, as_frame
 from lockon.result import Result
 from lockon.settings import check_numbers
 from lockon.trackers.base import HOLD, TRUST, Match, Tracker
 from lockon.trackers.covariance.parts import CELL, PartGrid, PartModel, as_grey, is_grey, part_covariances
-from lockon.trackers.fading import newest_share
 
 _COARSE_STRIDE = CELL // 2  # resampled pixels; half a part cannot step over the target
 # Bounds on the target's usual lead, as a share of its surroundings' distance. A spell of perfect matches must not make

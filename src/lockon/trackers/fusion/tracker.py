@@ -9,12 +9,10 @@ import numpy as np
 from lockon.appearance.box_fit import Exemplar, Fit, fit_box
 from lockon.arrays import Array
 from lockon.box import Box, iou
-from lockon.clock import DEFAULT_FPS
-from lockon.features.movers import DUE
+from lockon.clock import DEFAULT_FPS, DUE, newest_share
 from lockon.features.palette import Palette
 from lockon.frame import Frame
 from lockon.trackers.base import TRUST, Match, Tracker, network_of
-from lockon.trackers.fading import newest_share
 from lockon.trackers.fusion.correlation import FINE, CorrelationFilter
 from lockon.trackers.fusion.peaks import highest_peaks
 from lockon.trackers.fusion.settings import FusionSettings
