@@ -20,7 +20,7 @@ BENCHMARKS = {
     "headlines": _benchmark("accuracy.headlines:headlines", 5, "headlines"),
     "tracking": _benchmark("accuracy.tracking:tracking", 3, "tracking", "other-trackers"),
     "fusion-parts": _benchmark("accuracy.fusion_parts:fusion_parts", 0.7, "fusion-parts"),
-    "saved-target": _benchmark("accuracy.saved_target:saved_target", 1.5, "saved-target"),
+    "saved-target": _benchmark("accuracy.saved_target:saved_target", 2.5, "saved-target"),
     "locking": _benchmark("accuracy.locking:locking", 1.5, "locking", "lock-details"),
     "held-out": _benchmark("accuracy.locking:held_out", 10, "held-out"),
     "lock-quality": _benchmark("accuracy.lock_quality:lock_quality", 1, "lock-quality"),
