@@ -54,7 +54,9 @@ def test_damage_that_only_the_decoder_sees_shifts_no_numbers(tmp_path, caplog):
     rewritten(path, lambda data: data[:header] + bytes([0x80, 0, 1]) + data[header + 3 :])
     whole = described(open_source(path))
     assert "damaged" in caplog.text and len(whole) < COUNT
+    caplog.clear()
     assert described(open_source(path, start=100)) == whole[-50:]
+    assert list(open_source(path, start=25)) and "damaged" in caplog.text
 
 
 def test_an_edit_list_hides_frames_from_the_count(tmp_path):

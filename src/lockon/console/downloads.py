@@ -57,7 +57,7 @@ def _write(editor: Editor, kind: Kind, path: Path, progress: Progress, label: st
         annotator = Annotator()
         with open_video(path, footage.fps) as video:
             for frame, own in counted(with_frames(footage, by_frame), progress, "drawing", len(footage)):
-                video.write(annotator.draw(frame, *own), frame.time or 0.0, footage.pixel_aspect)
+                video.write(annotator.draw_for_video(frame, *own), frame.time or 0.0, footage.pixel_aspect)
     elif kind == "reframed":
         reframe(footage, path, aspect=aspect, rows=results, id=id, progress=progress)
     elif kind == "cvat":

@@ -116,11 +116,8 @@ class ActiveBasisTracker(Tracker):
         scores = score_map(pooled, self._elements, self._svm.weights, self._shape)
         distances = np.linspace(-1, 1, len(scores)) ** 2
         colour_scores = self._colour_scores(patch)
-        row, column, corner = _peak(
-            scores
-            + self._settings.colour * colour_scores
-            - self._settings.travel_cost * np.add.outer(distances, distances)
-        )
+        travel = self._settings.travel_cost * np.add.outer(distances, distances)
+        row, column, corner = _peak(scores + self._settings.colour * colour_scores - travel)
         step_x, step_y = self._step(expected)
         box = expected.shifted((column - reach) * step_x, (row - reach) * step_y)
         moved, strengths = trace(responses, self._elements, corner, self._settings.sketch.perturbation)

@@ -1,7 +1,7 @@
 """Mean-shift tracking on a grid of parts, with the background discounted and with scale.
 
 Each part has a histogram q of brightness, colour and edges. A box whose parts have histograms p, in surroundings whose
-histogram is g, scores Σ √p (√q − β √g): its Bhattacharyya similarity to the target, less some of that to the background.
+histogram is g, scores Σ √p (√q − β √g): its Bhattacharyya similarity to the target, less some to the background.
 """
 
 import math

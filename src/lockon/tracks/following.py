@@ -113,9 +113,8 @@ class Following:
             if apart:
                 similarity = track.target.cues(rows)
                 plain = track.judge.outshines(similarity["signature_first"])
-                for row in np.argsort(-similarity["signature"] * plain, kind="stable")[
-                    : min(_CLOSE_LOOKS, plain.sum())
-                ]:
+                ranked = np.argsort(-similarity["signature"] * plain, kind="stable")
+                for row in ranked[: min(_CLOSE_LOOKS, plain.sum())]:
                     if track.network and apart[row] not in features and len(features) < _CLOSE_LOOKS:
                         features[apart[row]] = close_features(track.network, frame, apart[row].box)
                     rows[row, NETWORK] = features.get(apart[row], 0)
