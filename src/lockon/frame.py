@@ -76,7 +76,10 @@ class Frame:
         stride = max(int(min(box.w / width, box.h / height) / 2), 1)
         rows, columns = _span(box.y, box.h, self.height, stride), _span(box.x, box.w, self.width, stride)
         x, y = ((start - 2 * span.start - 1) / stride + 1 for start, span in ((box.x, columns), (box.y, rows)))
-        return _resampled(self._blocks(rows, columns), Box(x, y, box.w / stride, box.h / stride), width, height)
+        blocks, within = self._blocks(rows, columns), Box(x, y, box.w / stride, box.h / stride)
+        if stride > 1:  # about one block to a pixel, so averaging them first spares the supersampling
+            blocks = cv2.resize(blocks, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return _resampled(blocks, within.scaled(0.5) if stride > 1 else within, width, height)
 
     def _blocks(self, rows: slice, columns: slice) -> Array:
         """The chosen 2×2 blocks, side by side."""

@@ -47,10 +47,13 @@ def _from_hub() -> bytes:
     """The hub's client locks its cache, so workers that start together download once, and it draws the progress bar."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
+    from huggingface_hub.constants import HF_HUB_CACHE
 
     try:
-        path = hub.try_to_load_from_cache(_REPOSITORY, _HUB_FILE, revision=_REVISION)
-        if not isinstance(path, str):
+        # The cache's documented layout, since the client's own look-up takes a tenth of a second to import.
+        folder = f"models--{_REPOSITORY.replace('/', '--')}"
+        path: Path | str = Path(HF_HUB_CACHE, folder, "snapshots", _REVISION, _HUB_FILE)
+        if not Path(path).is_file():
             # One short try first: with no network, the download itself would retry aloud for half a minute.
             address = hub.hf_hub_url(_REPOSITORY, _HUB_FILE, revision=_REVISION)
             hub.get_hf_file_metadata(address, token=False, timeout=_ANSWER_WITHIN)

@@ -63,7 +63,8 @@ class VideoWriter:
         codec.width, codec.height, codec.pix_fmt = first.width, first.height, first.format.name
         for tag in COLOUR_TAGS:
             setattr(codec, tag, getattr(first, tag))
-        codec.sample_aspect_ratio, codec.thread_count = pixel_aspect, thread_count()
+        codec.sample_aspect_ratio = pixel_aspect
+        codec.thread_count = thread_count() * 3 // 2  # as x264 would choose, since its threads wait for each other
         codec.thread_type = "FRAME"  # the encoder then works while the caller tracks the next frame
         stream.time_base = codec.time_base = _TICK
         if self._sound:
