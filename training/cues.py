@@ -26,9 +26,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--out", type=Path, default=WEIGHTS_FILE)
-    parser.add_argument(
-        "--held-out", type=Path, metavar="FILE", help="keep the folds' weights, for benchmarks/locking.py"
-    )
+    parser.add_argument("--held-out", type=Path, metavar="FILE", help="keep the folds' weights, for the benchmarks")
     options = parser.parse_args()
     fitted, by_clip = {}, {}
     with local_executor(options.jobs) as executor:

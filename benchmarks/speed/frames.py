@@ -114,7 +114,7 @@ def _annotate(clip: list[Frame], result: lockon.Result, path: Path) -> None:
     annotator = Annotator()
     with open_video(path, FPS) as video:
         for frame in clip:
-            video.write(annotator.draw(frame, result), frame.time)
+            video.write(annotator.draw_for_video(frame, result), frame.time)
 
 
 def _exhaust(call: Callable, pictures: list) -> None:

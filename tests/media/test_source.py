@@ -229,6 +229,14 @@ def test_formats_give_every_frame_with_true_levels(tmp_path, caplog, name, setti
     assert not caplog.records
 
 
+@pytest.mark.parametrize(("codec", "pix_fmt"), [("h264", "yuv420p10le"), ("mjpeg", "yuvj422p"), ("ffv1", "yuv444p")])
+def test_a_large_frame_in_another_layout_is_read_in_parts_with_true_colours(tmp_path, codec, pix_fmt):
+    picture = np.repeat([[[230, 40, 20], [20, 20, 20]]], [640, 640], 1).repeat(800, 0).astype(np.uint8)
+    (frame,) = open_source(encode(tmp_path / "a.mkv", [picture], codec=codec, pix_fmt=pix_fmt))
+    assert frame.patch(frame.bounds, 8, 4)[0, [0, -1]] == pytest.approx(picture[0, [0, -1]].astype(int), abs=4)
+    assert "rgb" not in vars(frame)
+
+
 def test_a_size_change_keeps_the_first_size(tmp_path):
     parts = [encode(tmp_path / f"{width}.h264", [marked(width)] * 3).read_bytes() for width in (64, 96)]
     (tmp_path / "both.h264").write_bytes(b"".join(parts))

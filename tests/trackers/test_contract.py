@@ -1,4 +1,4 @@
-"""What every tracker promises. Long runs and timings are in benchmarks/endurance.py."""
+"""What every tracker promises. Long runs and timings are in benchmarks/speed/endurance.py."""
 
 import pickle
 import subprocess

@@ -17,7 +17,7 @@ Start = Annotated[str, typer.Option(metavar="N|TIME", help="The first frame, cou
 End = Annotated[str | None, typer.Option(metavar="N|TIME", help="Stop before this frame or time.")]
 Fps = Annotated[float, typer.Option(metavar="RATE", help="Frames per second of a folder of images.")]
 TrackerName = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(TRACKER_NAMES)}.")]
-Threads = Annotated[int | None, typer.Option(metavar="N", help="Use at most this many threads; by default, all cores.")]
+Threads = Annotated[int | None, typer.Option(metavar="N", help="By default OMP_NUM_THREADS, or one for each core.")]
 
 _CLOCK_TIME = re.compile(r"(?:(\d{1,6}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]\d(?:\.\d+)?)")
 _SECONDS = re.compile(r"(\d{1,9}(?:\.\d+)?) ?s")

@@ -2,7 +2,7 @@
 
 import threading
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -23,11 +23,13 @@ _converters = threading.local()
 
 def is_planar(picture: av.VideoFrame) -> bool:
     large = is_large(picture.width, picture.height) and picture.width % 16 == 0
-    return large and picture.format.name in _FORMATS and not picture.interlaced_frame
+    return large and picture.format.name.startswith("yuv") and not picture.interlaced_frame
 
 
 class PlanarFrame(Frame):
     def __init__(self, picture: av.VideoFrame, orientation: Orientation, *, index: int, time: float) -> None:
+        if picture.format.name not in _FORMATS:  # such as a phone's ten bits, which take five times as long to RGB
+            picture = _converter("planar").reformat(picture, format=_FORMATS[0], threads=1)
         self._picture, self._orientation, self._planes = picture, orientation, planes_of(picture)
         height, width = self._planes[0].T.shape if orientation.transposed else self._planes[0].shape
         self._place(width, height, index, time)
@@ -79,16 +81,21 @@ def planes_of(picture: av.VideoFrame) -> list[Array]:
 
 
 def converted(picture: av.VideoFrame, width: int | None = None, height: int | None = None) -> Array:
-    if not hasattr(_converters, "converter"):
-        _converters.converter = VideoReformatter()
     try:
-        rgb: Array = _converters.converter.reformat(picture, width, height, "rgb24", threads=1).to_ndarray()
+        rgb: Array = _converter("rgb").reformat(picture, width, height, "rgb24", threads=1).to_ndarray()
     except av.FFmpegError:
         space = _COLOUR_SPACES.get(picture.colorspace, f"colour space {picture.colorspace}")
         raise SourceError(
             f"its colours ({picture.format.name} in {space}) cannot be converted to RGB; export it again as BT.709"
         ) from None
     return rgb
+
+
+def _converter(job: str) -> VideoReformatter:
+    """This thread's. One that kept changing jobs would be set up again for each picture."""
+    if not hasattr(_converters, job):
+        setattr(_converters, job, VideoReformatter())
+    return cast("VideoReformatter", getattr(_converters, job))
 
 
 def _plain_frame(pixels: Array, index: int | None, time: float | None) -> Frame:
