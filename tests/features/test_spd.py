@@ -15,26 +15,32 @@ def random_matrices(*shape, seed=0):
 A, B = random_matrices(2, 70)
 
 
+def distance(first, second):
+    references, others = np.broadcast_arrays(spd.whiteners(first), spd.pack(second))
+    rows = np.arange(others[..., 0].size).reshape(others.shape[:-1])
+    return spd.distances_from(*(each.reshape(rows.size, -1).copy() for each in (references, others)), rows)
+
+
 def test_distance_agrees_with_pyriemann_and_logm():
-    np.testing.assert_allclose(spd.distance(A, B), distance_riemann(A, B), atol=1e-4)
+    np.testing.assert_allclose(distance(A, B), distance_riemann(A, B), atol=1e-4)
     whiten = np.linalg.inv(sqrtm(A[0]))
-    assert spd.distance(A[0], B[0]) == pytest.approx(np.linalg.norm(logm(whiten @ B[0] @ whiten)), abs=1e-4)
+    assert distance(A[0], B[0]) == pytest.approx(np.linalg.norm(logm(whiten @ B[0] @ whiten)), abs=1e-4)
 
 
 def test_distance_is_symmetric_and_invariant():
     mix = np.random.default_rng(1).normal(size=(7, 7))
     for pair in (B, A), (mix @ A @ mix.T, mix @ B @ mix.T), (np.linalg.inv(A), np.linalg.inv(B)):
-        np.testing.assert_allclose(spd.distance(*pair), spd.distance(A, B), atol=2e-3)
+        np.testing.assert_allclose(distance(*pair), distance(A, B), atol=2e-3)
 
 
 def test_distance_to_a_multiple():
-    np.testing.assert_allclose(spd.distance(A[0], np.array([A[0], 3 * A[0]])), [0, 7**0.5 * np.log(3)], atol=1e-4)
+    np.testing.assert_allclose(distance(A[0], np.array([A[0], 3 * A[0]])), [0, 7**0.5 * np.log(3)], atol=1e-4)
 
 
 def test_each_column_of_rows_is_measured_from_its_own_reference():
     chosen = np.random.default_rng(2).integers(0, len(B), (30, 5))
     found = spd.distances_from(spd.whiteners(A[:5]), spd.pack(B), chosen)
-    np.testing.assert_allclose(found, spd.distance(A[:5], B[chosen]), atol=1e-5)
+    np.testing.assert_allclose(found, distance(A[:5], B[chosen]), atol=1e-5)
 
 
 def test_weighted_mean_agrees_with_pyriemann():

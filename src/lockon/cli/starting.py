@@ -14,8 +14,7 @@ def use_cores(threads: int | None) -> None:
 
     set_threads(threads)
     cv2.setNumThreads(1)  # its pictures are small, and its idle threads spin on the core that decodes
-    if thread_count() > 1:
-        when_compiling.append(_rehearse)
+    when_compiling[:] = [_rehearse] if thread_count() > 1 else []
 
 
 def _rehearse() -> None:

@@ -31,19 +31,12 @@ def whiteners(matrices: Array) -> Array:
 def distances_from(references: Array, packed: Array, chosen: Array, *, tolerance: float = 1e-6) -> Array:
     """(n, m) distances from each of m `references`, given as `whiteners`, to the rows `chosen[n, m]` of `packed`.
 
+    A distance is √Σ ln² λ, over the eigenvalues λ of A⁻¹B.
     `tolerance` is roughly the error allowed; a looser one is faster.
     """
     distances = np.empty(chosen.size, np.float32)
     whitened_log_norms(packed, chosen.ravel(), references, tolerance**0.5, distances)
     return distances.reshape(chosen.shape)
-
-
-def distance(first: Array, second: Array) -> Array:
-    """ρ(A, B) = √Σ ln² λ, over the eigenvalues λ of A⁻¹B, for (..., 7, 7) arrays broadcast against each other."""
-    references, others = np.broadcast_arrays(whiteners(first), pack(second))
-    shape = others.shape[:-1]
-    references, others = references.reshape(-1, PACKED).copy(), others.reshape(-1, PACKED).copy()
-    return distances_from(references, others, np.arange(len(others))).reshape(shape)
 
 
 def intrinsic_mean(
