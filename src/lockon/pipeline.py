@@ -179,5 +179,6 @@ def _frames(source: SourceLike, start: Position, end: Position | None, fps: floa
         frame if isinstance(frame, Frame) else Frame(frame, index=index, time=index / fps)
         for index, frame in enumerate(source)
     )
-    timed = ((frame, index / fps if frame.time is None else frame.time) for index, frame in enumerate(frames))
-    return (frame for _, frame, _ in span.select(timed))
+    return span.select(
+        (frame, index, index / fps if frame.time is None else frame.time) for index, frame in enumerate(frames)
+    )

@@ -36,13 +36,13 @@ class Span:
     def has_ended(self, index: int, time: float) -> bool:
         return self.end is not None and _reached(self.end, index, time)
 
-    def select[Item](self, timed: Iterable[tuple[Item, float]]) -> Iterator[tuple[int, Item, float]]:
-        """The items in the span, each with its number and time."""
-        for index, (item, time) in enumerate(timed):
+    def select[Item](self, placed: Iterable[tuple[Item, int, float]]) -> Iterator[Item]:
+        """The items in the span, given each with its number and time."""
+        for item, index, time in placed:
             if self.has_ended(index, time):
                 return
             if self.has_begun(index, time):
-                yield index, item, time
+                yield item
             if index + 1 == self.end:  # without asking for an item that is not wanted
                 return
 

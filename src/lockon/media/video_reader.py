@@ -83,13 +83,7 @@ class VideoReader:
             if index.fault and wanted.stop == len(index.times) and span.end != wanted.stop:
                 _log.warning("%s", index.fault)
         else:
-            for picture in self._through():
-                if span.has_ended(picture.number, picture.time):
-                    return
-                if span.has_begun(picture.number, picture.time):
-                    yield self.upright(picture)
-                if picture.number + 1 == span.end:
-                    return
+            yield from map(self.upright, span.select((each, each.number, each.time) for each in self._through()))
 
     def survey(self, progress: Progress) -> tuple[Array, str | None]:
         """The time of every frame, and what is wrong with the file. `between` needs this first."""

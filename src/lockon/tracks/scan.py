@@ -82,7 +82,7 @@ def _scan(
 
 
 def _peaks(found: Array, count: int) -> Iterator[Box]:
-    """The best boxes that do not overlap a better one."""
+    """The best boxes that do not overlap a better one. On so many, `box.nested` takes several times as long."""
     x, y, w, h, scores = found.T.copy()
     right, bottom, area = x + w, y + h, w * h
     for _ in range(count):

@@ -87,12 +87,13 @@ def _best_peaks(model: Model, pyramid: list[Tile], count: int) -> list[_Peak]:
     screened = len(pyramid) > _TILES_PER_PEAK * count
     ceilings = np.array(thread_map(partial(_ceiling, model), pyramid) if screened else [math.inf] * len(pyramid))
     waiting, found = np.argsort(-ceilings, kind="stable"), list[_Peak]()
+    best: list[_Peak] = []
     while len(waiting):
         batch, waiting = np.split(waiting, [max(_BATCH, np.isinf(ceilings[waiting]).sum())])
         found += chain(*thread_map(lambda place: _peaks(model, pyramid[place], count + _RESCORED), batch.tolist()))
         if len(best := _distinct(found, count)) == count:
             waiting = waiting[ceilings[waiting] > best[-1].score]
-    return _distinct(found, count)
+    return best
 
 
 def _ceiling(model: Model, tile: Tile) -> float:
